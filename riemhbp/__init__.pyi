@@ -1,0 +1,9 @@
+from . import analysis as analysis
+from . import datasets as datasets
+from . import graph as graph
+from . import nn as nn
+from ._errors import DivergenceError as DivergenceError
+from ._errors import InputError as InputError
+from .manifolds import Euclidean as Euclidean
+from .manifolds import Lorentz as Lorentz
+from .manifolds import PoincareBall as PoincareBall

@@ -1,0 +1,3 @@
+from riemhbp.cli import main
+
+main()
