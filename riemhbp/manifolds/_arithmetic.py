@@ -1,0 +1,81 @@
+"""Float64 building blocks that keep their digits, and their gradients, where the plain formula does not."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_SERIES_BELOW = 1e-4  # here the first dropped term of each series is below float64's rounding
+
+
+def dot(x: Tensor, y: Tensor) -> Tensor:
+    """The inner product over the last axis, which is kept."""
+    return (x * y).sum(-1, keepdim=True)
+
+
+def sinhc(square: Tensor) -> Tensor:
+    """sinh(z) / z as a smooth function of z²."""
+    small = square < _SERIES_BELOW
+    z = square.masked_fill(small, 1).sqrt()
+    return torch.where(small, 1 + square / 6 * (1 + square / 20), z.sinh() / z)
+
+
+def asinhc(square: Tensor) -> Tensor:
+    """asinh(z) / z as a smooth function of z²."""
+    small = square < _SERIES_BELOW
+    z, tiny = square.masked_fill(small, 1).sqrt(), square.masked_fill(~small, 0)
+    return torch.where(small, 1 - tiny * (1 / 6 - tiny * (3 / 40 - tiny * 5 / 112)), z.asinh() / z)
+
+
+def root(square: Tensor) -> Tensor:
+    """The square root, with a zero subgradient at zero."""
+    zero = square == 0
+    return square.masked_fill(zero, 1).sqrt().masked_fill(zero, 0)
+
+
+class ArcLength(torch.autograd.Function):
+    """2 asinh(√D / 2), the geodesic distance at c = 1, with a zero subgradient at D = 0."""
+
+    @staticmethod
+    def forward(ctx: Any, squared: Tensor) -> Tensor:
+        ctx.save_for_backward(squared)
+        sinh = (squared / 4).add_(1).sqrt_().mul_(squared.sqrt())
+        return sinh.add_(squared, alpha=0.5).log1p_()  # log1p is vectorised on the CPU, and asinh is not
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        (squared,) = ctx.saved_tensors
+        zero = squared == 0
+        squared = squared.masked_fill(zero, 1)
+        return (grad * squared.rsqrt() * (squared + 4).rsqrt()).masked_fill_(zero, 0)
+
+
+def leading_half(x: Tensor) -> Tensor:
+    """The first 26 bits of ``x``, as a constant (Veltkamp's split). Products of halves are exact."""
+    x = x.detach()
+    spread = x * (2**27 + 1)
+    return spread - (spread - x)
+
+
+def reject(x: Tensor, axis: Tensor) -> Tensor:
+    """``x`` minus the multiple of ``axis`` that leaves it orthogonal, right to about 1e-24 of ``|x|``.
+
+    Far out, distance hangs on an angle that one plain projection would round away. The multiple is a constant
+    to autograd, so callers use formulas that hold for every multiple, or a constant axis.
+    """
+    fixed = axis.detach()
+    square = dot(fixed, fixed).clamp_min(1e-200)
+    coarse, head = leading_half(dot(x.detach(), fixed) / square), leading_half(axis)
+    rest = x - coarse * head - coarse * (axis - head)
+    return rest - dot(rest.detach(), fixed) / square * axis
+
+
+def ball_gap(p: Tensor, c: Tensor) -> Tensor:
+    """1 - c |p|², right to about 1e-23, so that points next to the boundary keep their radius."""
+    with torch.no_grad():
+        grid = torch.exp2(torch.floor(-0.5 * torch.log2(c)) - 24)
+        coarse = torch.round(p / grid) * grid
+        square = dot(coarse, coarse)  # exact: the squares share one grid and their sum fits in 52 bits
+    rest = dot(p - coarse, p + coarse)
+    c_head, square_head = leading_half(c), leading_half(square)
+    return 1 - c_head * square_head - c_head * (square - square_head) - (c - c_head) * square - c * rest

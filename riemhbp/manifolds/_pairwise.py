@@ -1,0 +1,52 @@
+"""All squared Lorentzian distances between two sets from one matrix product."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+CHUNK = 2**20  # elements in one temporary
+
+
+def height(square: Tensor, c: Tensor) -> Tensor:
+    """(cosh(radius) - 1) / c from the squared spatial norm, without the subtraction."""
+    return square / (1 + (1 + c * square).sqrt())
+
+
+def from_products(
+    products: Tensor,
+    row_squares: Tensor,
+    column_squares: Tensor,
+    c: Tensor,
+    exact: Callable[[tuple[Tensor, ...]], Tensor],
+    *,
+    width: int,
+    dtype: torch.dtype,
+) -> Tensor:
+    """D = 2 (a + b + c a b - s·t), where a and b are the two points' heights.
+
+    The subtraction cancels for near pairs. Those entries come from ``exact`` instead, in chunks.
+
+    Args:
+        products: s·t, ``(..., n, m)``.
+        row_squares: |s|², ``(..., n, 1)``.
+        column_squares: |t|², ``(..., 1, m)``.
+        exact: The true values at an index into ``products``.
+        width: The number of coordinates.
+        dtype: The type that the caller will round to, which sets how many digits must survive.
+    """
+    a, b = height(row_squares, c), height(column_squares, c)
+    bulk = torch.addcmul(2 * a, 2 + 2 * c * a, b)
+    squared = torch.sub(bulk, products, alpha=2)
+    with torch.no_grad():
+        near = squared < bulk * (1e-3 if dtype == torch.float64 else 1e-6)
+    if not near.any():
+        return squared
+    index = near.nonzero()
+    chunks = index.split(max(1, CHUNK // width))
+    if len(chunks) == 1:
+        values = exact(index.unbind(1))
+    else:  # recomputed in the backward pass, so that memory stays at one chunk
+        values = torch.cat([checkpoint(exact, chunk.unbind(1), use_reentrant=False) for chunk in chunks])
+    return squared.index_put_(index.unbind(1), values)

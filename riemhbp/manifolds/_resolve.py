@@ -1,0 +1,42 @@
+"""From what a user passes as ``manifold=`` to one of our manifolds."""
+
+import math
+from collections.abc import Callable
+
+from riemhbp._errors import InputError, check_choice
+from riemhbp._geoopt import geoopt
+from riemhbp.manifolds._ball import PoincareBall
+from riemhbp.manifolds._euclidean import Euclidean
+from riemhbp.manifolds._geometry import Geometry
+from riemhbp.manifolds._lorentz import Lorentz
+
+MANIFOLDS: dict[str, Callable[..., Geometry]] = {model._key: model for model in (PoincareBall, Lorentz, Euclidean)}
+
+
+def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry:
+    """Build a manifold from its name, pass one of ours through, or convert a stock geoopt one."""
+    if isinstance(manifold, str):
+        check_choice("manifold", manifold, MANIFOLDS)
+        if manifold != "euclidean":
+            return MANIFOLDS[manifold](1.0 if c is None else c)
+        if c not in (None, 0, 1):  # 1 is the default, so that a call keeps working when only `manifold=` changes
+            raise InputError(f"Euclidean space has no curvature to set, got c={c}. Leave it out.")
+        return Euclidean()
+    ours = _convert(manifold)
+    if c is not None and not math.isclose(c, ours.c.item(), rel_tol=1e-6):
+        raise InputError(f"c={c} contradicts the given {ours}. Set the curvature in one place.")
+    return ours
+
+
+def _convert(manifold: geoopt.Manifold) -> Geometry:
+    if isinstance(manifold, Geometry):
+        return manifold
+    if isinstance(manifold, geoopt.PoincareBall):
+        return PoincareBall(manifold.c)
+    if isinstance(manifold, geoopt.Lorentz):
+        return Lorentz.from_beta(manifold.k.item())
+    if isinstance(manifold, geoopt.Euclidean):
+        return Euclidean()
+    raise InputError(
+        f"manifold must be one of {', '.join(MANIFOLDS)}, or such a manifold from riemhbp or geoopt; got {manifold!r}."
+    )
