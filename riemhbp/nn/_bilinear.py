@@ -1,0 +1,87 @@
+"""Full bilinear pooling."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from riemhbp._errors import check_count
+from riemhbp._geoopt import geoopt
+from riemhbp.manifolds._checks import rounded
+from riemhbp.manifolds._pairwise import CHUNK
+from riemhbp.nn._head import CONSTANT, Head, MaxRadius, constant_width, with_constant
+
+
+class BilinearHead(Head):
+    """b = vec(x xᵀ), Song et al.'s HBP.
+
+    Calling the head returns the points, whose width is the square of x's. Inside ``ProxyClassifier`` they are never
+    built: the distances follow from |b| = |x|² and <b, W> = xᵀWx.
+
+    Args:
+        in_features: The width of the features.
+        dim: An upper limit on the manifold's dimension. Where x xᵀ would exceed it, a learned linear map narrows x
+            first. By default there is no limit.
+        constant: Appended to x, so that b tells x from -x. ``None`` gives the paper's form.
+
+    The other arguments are ``LinearHead``'s.
+    """
+
+    def __init__(
+        self,
+        in_features: int,
+        dim: int | None = None,
+        *,
+        manifold: str | geoopt.Manifold = "lorentz",
+        c: float | None = None,
+        max_radius: MaxRadius = "auto",
+        rescale: bool = True,
+        constant: float | None = CONSTANT,
+    ) -> None:
+        check_count("in_features", in_features)
+        extra, width = constant_width(constant), in_features
+        if dim is not None:
+            check_count("dim of a bilinear head", dim, (1 + extra) ** 2)
+            width = min(width, math.isqrt(dim) - extra)
+        super().__init__(
+            in_features, (width + extra) ** 2, manifold=manifold, c=c, max_radius=max_radius, rescale=rescale
+        )
+        self.constant = constant
+        self.narrow: nn.Module = nn.Identity()
+        if width < in_features:
+            self.narrow = nn.Linear(in_features, width, bias=False)
+            nn.init.orthogonal_(self.narrow.weight)
+
+    def _factor(self, x: Tensor) -> Tensor:
+        return with_constant(self.narrow(x), self.constant)
+
+    def _pool(self, x: Tensor) -> Tensor:
+        return _outer(self._factor(x))
+
+    def _distances(self, x: Tensor, proxies: Tensor, distance: str) -> Tensor:
+        factor = self._factor(x).double()
+        factor = factor * self._shrinkage(factor.square().sum(1, keepdim=True).square()).sqrt()
+        squared = self.manifold._pairwise_implicit(
+            factor.square().sum(1, keepdim=True).square(),
+            lambda flat: _quadratic_forms(factor, flat),
+            lambda rows: _outer(factor[rows]),
+            proxies,
+        )
+        return rounded(self.manifold._as_distance(squared, distance), x, proxies)
+
+
+def _outer(x: Tensor) -> Tensor:
+    return (x.unsqueeze(-1) * x.unsqueeze(-2)).flatten(-2)
+
+
+def _quadratic_forms(x: Tensor, flat: Tensor) -> Tensor:
+    """xᵀWx for each row x and each flattened matrix W, a few matrices at a time."""
+
+    def forms(x: Tensor, matrices: Tensor) -> Tensor:
+        return (x @ matrices * x).sum(-1).T
+
+    chunks = flat.unflatten(1, (x.shape[1], -1)).split(max(1, CHUNK // max(1, x.numel())))
+    if len(chunks) == 1:
+        return forms(x, chunks[0])
+    return torch.cat([checkpoint(forms, x, chunk, use_reentrant=False) for chunk in chunks], 1)

@@ -1,0 +1,91 @@
+"""A head and class proxies as one module."""
+
+import inspect
+
+from torch import Tensor, nn
+
+from riemhbp._errors import InputError, check_choice, given, refuse
+from riemhbp._geoopt import geoopt
+from riemhbp.nn._bilinear import BilinearHead
+from riemhbp.nn._head import Head, LinearHead, MaxRadius
+from riemhbp.nn._low_rank import KRHead, MaclaurinHead
+from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
+
+HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": KRHead, "maclaurin": MaclaurinHead}
+
+
+class ProxyClassifier(nn.Module):
+    """Features to logits through a point on the manifold. It takes the place of a backbone's last ``nn.Linear``.
+
+    Args:
+        in_features: The width of the features.
+        num_classes: The number of classes.
+        head: ``"linear"``, ``"bilinear"``, ``"kr"`` or ``"maclaurin"``. For a head's other options, such as the
+            paper's ``constant=None``, build the head and pass it here; it then sets the manifold and dimension.
+        dim: The dimension of the manifold, 256 by default. For ``"bilinear"`` it is an upper limit, with no default.
+        manifold: ``"poincare"``, ``"lorentz"`` (the default), ``"euclidean"`` or a manifold.
+        c: Minus the curvature, for a manifold given by name. 1 by default.
+        distance: ``"geodesic"`` or ``"squared_lorentzian"``.
+        temperature: The logits are -distance / temperature.
+        max_radius: See ``LinearHead``.
+        kernel: See ``KRHead``.
+        kr_weight: See ``KRHead``.
+
+    Attributes:
+        head: Maps features to points.
+        proxies: Maps points to logits.
+    """
+
+    def __init__(
+        self,
+        in_features: int,
+        num_classes: int,
+        *,
+        head: str | Head = "kr",
+        dim: int | None = None,
+        manifold: str | geoopt.Manifold | None = None,
+        c: float | None = None,
+        distance: str = "geodesic",
+        temperature: float = TEMPERATURE,
+        max_radius: MaxRadius = "auto",
+        kernel: str | None = None,
+        kr_weight: float | None = None,
+    ) -> None:
+        super().__init__()
+        options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
+        if max_radius != "auto":
+            options["max_radius"] = max_radius
+        if isinstance(head, Head):
+            refuse(options, "a head that is already built has its own")
+            if head.in_features != in_features:
+                raise InputError(f"in_features is {in_features}, but the head takes {head.in_features}.")
+            self.head = head
+        else:
+            check_choice("head", head, HEADS)
+            refuse(sorted(options.keys() - inspect.signature(HEADS[head]).parameters), f"the {head} head has no kernel")
+            self.head = HEADS[head](in_features, **options)
+        self.proxies = Proxies(
+            num_classes, self.head.dim, manifold=self.manifold, distance=distance, temperature=temperature
+        )
+
+    @property
+    def manifold(self) -> geoopt.Manifold:
+        """The manifold that the head and the proxies share."""
+        return self.head.manifold
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Logits ``(..., num_classes)`` from features ``(..., in_features)``."""
+        return self._logits(self.head._scaled(features))
+
+    def loss(self, features: Tensor, labels: Tensor) -> Tensor:
+        """The mean cross-entropy, plus the weighted KR penalty if the head has one."""
+        x = self.head._scaled(features)
+        check_labels(labels, features.shape[:-1], self.proxies.num_classes)
+        if not labels.numel():
+            raise InputError("The loss needs at least one row, got none.")
+        logits = self._logits(x).reshape(-1, self.proxies.num_classes)
+        return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + self.head._weighted_penalty(x)
+
+    def _logits(self, x: Tensor) -> Tensor:
+        distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies.weight, self.proxies.distance)
+        return self.proxies._logits(distances, x.shape[:-1])

@@ -1,0 +1,72 @@
+"""geoopt's RiemannianAdam with the parameter groups that a proxy classifier needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+from riemhbp._errors import DivergenceError, InputError, check_positive
+from riemhbp._geoopt import geoopt
+from riemhbp.manifolds._checks import all_finite
+from riemhbp.nn._head import Head
+
+
+class _Optimizer(geoopt.optim.RiemannianAdam):
+    """Takes geoopt's step, but never on a gradient that is not finite, and resumes exactly."""
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        with torch.enable_grad():
+            loss = None if closure is None else closure()
+        self._check_gradients()
+        super().step()
+        return loss
+
+    def _check_gradients(self) -> None:
+        for group in self.param_groups:
+            if not all(all_finite(weight.grad) for weight in group["params"] if weight.grad is not None):
+                step = 1 + max((state.get("step", 0) for state in self.state.values()), default=0)
+                raise DivergenceError(
+                    f"A gradient of the {group.get('name', 'model')} is not finite at step {step}. "
+                    "The weights are unchanged. Check this batch, or lower the learning rate.",
+                    step,
+                )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Keep each step count an int. torch makes it a float32 tensor, which rounds the bias correction."""
+        counts = [(entry, int(entry["step"])) for entry in state["state"].values() if "step" in entry]
+        super().__setstate__(state)
+        for entry, count in counts:
+            entry["step"] = count
+
+
+def make_optimizer(
+    model: nn.Module, *, lr: float = 0.01, weight_decay: float = 0.0, head_lr: float = 0.002, proxy_lr: float = 0.01
+) -> geoopt.optim.RiemannianAdam:
+    """A RiemannianAdam for any module that holds heads or proxies, such as a backbone with a ``ProxyClassifier``.
+
+    Its groups are named ``"backbone"``, ``"head"`` and ``"proxies"``; empty ones are left out. Its ``step`` raises
+    ``DivergenceError`` rather than apply a gradient that is not finite.
+
+    Args:
+        model: The whole model.
+        lr: The rate of the backbone: every parameter that is neither a head's nor a point.
+        weight_decay: For the backbone only. On points, decay would mean something different in each model.
+        head_lr: The rate of the heads.
+        proxy_lr: The rate of every ``ManifoldParameter``, in distance per step.
+    """
+    for name, value in {"lr": lr, "weight_decay": weight_decay, "head_lr": head_lr, "proxy_lr": proxy_lr}.items():
+        check_positive(name, value, or_zero=True)
+    groups: dict[str, dict[str, Any]] = {
+        "backbone": {"params": [], "lr": lr, "weight_decay": weight_decay},
+        "head": {"params": [], "lr": head_lr},
+        "proxies": {"params": [], "lr": proxy_lr},
+    }
+    in_heads = {weight for module in model.modules() if isinstance(module, Head) for weight in module.parameters()}
+    for weight in model.parameters():
+        is_point = isinstance(weight, geoopt.ManifoldParameter)
+        groups["proxies" if is_point else "head" if weight in in_heads else "backbone"]["params"].append(weight)
+    filled = [{"name": name, **group} for name, group in groups.items() if group["params"]]
+    if not filled:
+        raise InputError(f"The {type(model).__name__} has no parameters to train.")
+    return _Optimizer(filled)
