@@ -1,0 +1,28 @@
+"""The ``riemhbp`` command. Its modules import torch only once a command runs, so that ``--help`` answers at once."""
+
+import sys
+
+import typer
+
+from riemhbp._errors import DivergenceError, InputError
+from riemhbp.cli._classify import classify
+
+__all__ = ["main"]
+
+_app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in (classify,):
+    _app.command()(_command)
+
+
+@_app.callback()
+def _riemhbp() -> None:
+    """Hyperbolic representation learning: classify the nodes of a graph."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. Bad input exits with status 2, and training that diverges with status 1."""
+    try:
+        _app(arguments, prog_name="riemhbp")
+    except (InputError, OSError, DivergenceError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, DivergenceError) else 2)

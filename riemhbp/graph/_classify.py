@@ -1,0 +1,137 @@
+"""Train and score a node classifier."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from sklearn.metrics import normalized_mutual_info_score
+from torch import Tensor
+from torch_geometric.data import Data
+
+from riemhbp._errors import InputError, check_choice, check_seed, given, refuse
+from riemhbp._geoopt import geoopt
+from riemhbp._progress import progress_bar
+from riemhbp.analysis import kmeans
+from riemhbp.graph._data import features_and_edges, labels_and_split
+from riemhbp.graph._model import NodeClassifier, Softmax
+from riemhbp.graph._recipe import Recipe
+from riemhbp.graph._training import fit
+from riemhbp.nn import ProxyClassifier
+from riemhbp.nn._classifier import HEADS
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One run of ``classify``. Scores are fractions, on the test nodes unless named otherwise.
+
+    Attributes:
+        model: The model at its best validation accuracy, in eval mode.
+        recipe: The recipe that was used.
+        seed: The seed that was used.
+        accuracy: The share of right predictions.
+        nmi: Normalised mutual information between the labels and k-means on the points.
+        nmi_predicted: The same between the labels and the predicted classes.
+        validation_accuracy: The figure to tune by.
+        epoch: The epoch that was kept.
+        radius: √c times the points' mean distance from the origin. Below about 1, space is nearly flat.
+    """
+
+    model: NodeClassifier
+    recipe: Recipe
+    seed: int
+    accuracy: float
+    nmi: float
+    nmi_predicted: float
+    validation_accuracy: float
+    epoch: int
+    radius: float
+
+
+def classify(
+    data: Data,
+    *,
+    recipe: Recipe | None = None,
+    head: str = "kr",
+    dim: int | None = None,
+    manifold: str | geoopt.Manifold | None = None,
+    c: float | None = None,
+    distance: str | None = None,
+    temperature: float | None = None,
+    kernel: str | None = None,
+    kr_weight: float | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Classification:
+    """Train a backbone and a head on a graph's training nodes, stop early on validation accuracy, and score.
+
+    Args:
+        data: ``x``, ``edge_index`` and ``y``, where -1 marks an unlabelled node. Messages follow the edges as given,
+            so list an undirected edge both ways. Without ``train_mask``, ``val_mask`` and ``test_mask``, the labelled
+            nodes are split 70/15/15 by ``seed``. The model takes the dtype of ``x``.
+        recipe: The backbone and its training. By default ``Recipe.generic(data)``.
+        head: One of ``ProxyClassifier``'s, or ``"softmax"`` for the plain baseline.
+        seed: Fixes the run. The caller's random state is left as it was.
+        progress: Show progress on standard error.
+
+    The other arguments go to ``ProxyClassifier``, and have its defaults.
+
+    Raises:
+        DivergenceError: If training meets a value that is not finite. Its ``model`` has the last good weights.
+    """
+    check_choice("head", head, [*HEADS, "softmax"])
+    check_seed(seed)
+    x, _ = features_and_edges(data)
+    labels, (train, validation, test) = labels_and_split(data, seed)
+    recipe = recipe or Recipe.generic(data)
+    options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
+    options |= given(kernel=kernel, kr_weight=kr_weight)
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        classes = int(labels[train | validation].max()) + 1
+        model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options))
+        inputs = model._inputs(data)
+        with progress_bar(f"seed {seed}:", recipe.epochs, progress) as advance:
+            best, epoch = fit(model, inputs, recipe, (train, labels[train]), (validation, labels[validation]), advance)
+    with torch.no_grad():
+        scores = _scores(model, model.backbone(inputs)[test], labels[test], seed)
+    return Classification(model=model, recipe=recipe, seed=seed, validation_accuracy=best, epoch=epoch, **scores)
+
+
+def summarize(runs: Sequence[Classification]) -> dict[str, Any]:
+    """Plain data for JSON: each score's mean, its sample deviation as ``<score>_std``, and the ``runs`` themselves."""
+    if not runs:
+        raise InputError("There are no runs to summarize.")
+    names = [name for name in vars(runs[0]) if name not in ("model", "recipe")]
+    rows = [{name: getattr(run, name) for name in names} for run in runs]
+    summary: dict[str, Any] = {}
+    for name in (name for name in names if name not in ("seed", "epoch")):
+        values = [row[name] for row in rows]
+        summary[name] = statistics.fmean(values)
+        summary[f"{name}_std"] = statistics.stdev(values) if len(values) > 1 else 0.0
+    return {**summary, "runs": rows}
+
+
+def _classifier(width: int, classes: int, head: str, options: dict[str, Any]) -> ProxyClassifier | Softmax:
+    if classes < 2:
+        raise InputError("Classification needs at least two classes, but every training node has the label 0.")
+    if head != "softmax":
+        return ProxyClassifier(width, classes, head=head, **options)
+    refuse(options, "the softmax baseline has no manifold, proxies or kernel")
+    return Softmax(width, classes)
+
+
+def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) -> dict[str, float]:
+    space, predicted = model.manifold, model.classifier(features).argmax(1)
+    tangents = space.to_tangent(model.classifier.head(features)).double()
+    if tangents.shape[1] > len(tangents):  # wide bilinear points: a rotation leaves one coordinate for each point
+        values, vectors = torch.linalg.eigh(tangents @ tangents.T)
+        tangents = vectors * values.clamp_min(0).sqrt()
+    clusters = kmeans(space.from_tangent(tangents), len(labels.unique()), manifold=space, seed=seed).labels
+    return {
+        "accuracy": (predicted == labels).double().mean().item(),
+        "nmi": float(normalized_mutual_info_score(labels.cpu(), clusters.cpu())),
+        "nmi_predicted": float(normalized_mutual_info_score(labels.cpu(), predicted.cpu())),
+        "radius": (space.c.sqrt() * tangents.norm(dim=1).mean()).item(),
+    }

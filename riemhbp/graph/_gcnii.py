@@ -1,0 +1,75 @@
+"""GCNII (Chen et al. 2020), computing what a stack of torch-geometric's ``GCN2Conv`` does, in fewer passes."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+from torch_geometric.nn.inits import glorot
+
+from riemhbp.graph._dropout import dropout, keep_gain, keep_mask
+from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._recipe import Recipe
+from riemhbp.graph._sparse import SparseMatrix
+
+
+class GCNII(nn.Module):
+    """h ← relu(((1 - α) A h + α h₀) ((1 - β) I + β W)), with β = log(1 + θ / layer)."""
+
+    def __init__(self, in_features: int, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.input = nn.Linear(in_features, recipe.hidden)
+        self.weights = nn.Parameter(torch.empty(recipe.layers, recipe.hidden, recipe.hidden))
+        glorot(self.weights)
+
+    def layer_parameters(self) -> list[nn.Parameter]:
+        return [self.weights]
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        recipe, weights = self.recipe, self.weights
+        input_rate, rate = (recipe.input_dropout, recipe.dropout) if self.training else (0.0, 0.0)
+        first = (inputs.dropped_times(self.input.weight.T, input_rate) + self.input.bias).relu()
+        beta = (recipe.theta / torch.arange(1, len(weights) + 1).to(weights)).log1p().view(-1, 1, 1)
+        matrices = torch.lerp(torch.eye(recipe.hidden).to(weights), weights, beta)
+        last = _Layers.apply(first, matrices, inputs.adjacency, recipe.alpha, rate, torch.is_grad_enabled())
+        return dropout(last, rate)
+
+
+class _Layers(torch.autograd.Function):
+    """All layers as one autograd node, working in place."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, first: Tensor, matrices: Tensor, adjacency: SparseMatrix, alpha: float, rate: float, keep: bool
+    ) -> Tensor:
+        values = adjacency.values * ((1 - alpha) * keep_gain(rate))
+        hidden, saved = first.clone(), []
+        for matrix in matrices:
+            if rate:
+                hidden *= keep_mask(hidden, rate)
+            mixed = adjacency.times(hidden, values).add_(first, alpha=alpha)
+            if keep:
+                saved += [hidden, mixed]
+            hidden = (mixed @ matrix).relu_()
+        ctx.save_for_backward(matrices, hidden, *saved)
+        ctx.adjacency, ctx.values, ctx.alpha = adjacency, values, alpha
+        return hidden
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        matrices, output, *saved = ctx.saved_tensors
+        values = ctx.adjacency.transposed_values(ctx.values)
+        grad_first, grad_matrices = torch.zeros_like(output), torch.empty_like(matrices)
+        # A saved activation is positive just where both relu and dropout let it through, so it is its own mask.
+        mask = torch.ops.aten.threshold_backward
+        grad = mask(grad, output, 0)
+        for layer in reversed(range(len(matrices))):
+            hidden, mixed = saved[2 * layer : 2 * layer + 2]
+            torch.mm(mixed.T, grad, out=grad_matrices[layer])
+            grad = grad @ matrices[layer].T
+            grad_first.add_(grad, alpha=ctx.alpha)
+            grad = ctx.adjacency.transposed_times(grad, values)
+            mask.grad_input(grad, hidden, 0, grad_input=grad)
+        return grad_first.add_(grad), grad_matrices, None, None, None, None

@@ -1,0 +1,94 @@
+"""How to prepare a graph's features and train its backbone."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from torch_geometric.data import Data
+
+from riemhbp._errors import InputError, check_choice, check_count, check_positive, given, refuse
+from riemhbp.graph._data import features_and_edges
+
+BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")
+FEATURES = ("rows", "standard", "raw")
+ATTENTION_HEADS = {"gat": 8, "transformer": 2}
+
+_COUNTS_BELOW = 0.15  # non-negative features with a smaller share of non-zeros are taken for word counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The backbone, the preparation of the features, and the training settings. The defaults suit word counts.
+
+    Attributes:
+        backbone: ``"gcnii"``, ``"gcn"``, ``"gat"``, ``"sage"`` or ``"transformer"``.
+        features: ``"rows"`` scales each row to an absolute sum of 1. ``"standard"`` standardises each column, and
+            adds ramps between its quantiles and a one-hot of the degree. ``"raw"`` changes nothing.
+        layers: By default 16 for GCNII, and 2 for the others.
+        hidden: The width of every layer.
+        alpha: GCNII's share of the first layer in each later one, 0.1 by default.
+        theta: GCNII's strength of the layers' matrices, 0.5 by default.
+        input_dropout: On the features. Rates are rounded to a multiple of 1/256.
+        dropout: After each layer.
+        lr: The backbone's rate. All rates fall to zero along a cosine.
+        input_decay: Weight decay on the first layer, and on the softmax baseline's last.
+        layer_decay: Weight decay on the other layers. By default 0.01 for GCNII, and 5e-4 for the others.
+        epochs: The most full-batch steps.
+        patience: Stop after this many steps without a better validation accuracy.
+    """
+
+    backbone: str = "gcnii"
+    features: str = "rows"
+    layers: Any = None
+    hidden: int = 64
+    alpha: Any = None
+    theta: Any = None
+    input_dropout: float = 0.6
+    dropout: float = 0.6
+    lr: float = 0.01
+    input_decay: float = 5e-4
+    layer_decay: Any = None
+    epochs: int = 700
+    patience: int = 300
+
+    def __post_init__(self) -> None:
+        check_choice("backbone", self.backbone, BACKBONES)
+        check_choice("feature preparation", self.features, FEATURES)
+        if self.backbone == "gcnii":
+            self._fill(layers=16, layer_decay=0.01, alpha=0.1, theta=0.5)
+            check_positive("theta", self.theta)
+            self._check_shares("alpha")
+        else:
+            refuse(given(alpha=self.alpha, theta=self.theta), f"they belong to gcnii, not to {self.backbone}")
+            self._fill(layers=2, layer_decay=5e-4)
+        for name in ("layers", "hidden", "epochs", "patience"):
+            check_count(name, getattr(self, name))
+        for name in ("lr", "input_decay", "layer_decay"):
+            check_positive(name, getattr(self, name), or_zero=name != "lr")
+        self._check_shares("input_dropout", "dropout")
+        if self.hidden % (heads := ATTENTION_HEADS.get(self.backbone, 1)):
+            raise InputError(f"hidden must be a multiple of {self.backbone}'s {heads} heads, got {self.hidden}.")
+
+    def _fill(self, **defaults: float) -> None:
+        for name, value in defaults.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+
+    def _check_shares(self, *names: str) -> None:
+        for name in names:
+            check_positive(name, getattr(self, name), or_zero=True)
+            if getattr(self, name) >= 1:
+                raise InputError(f"{name} must be below 1, got {getattr(self, name)}.")
+
+    @classmethod
+    def generic(cls, data: Data, *, backbone: str = "gcnii") -> Self:
+        """The recipe for a graph without a preset. It looks at the features only.
+
+        Sparse, non-negative features are taken for word counts, which need strong regularisation. Any others are
+        taken for measurements, which dropout would corrupt.
+        """
+        x, _ = features_and_edges(data)
+        if (x >= 0).all() and x.count_nonzero() < _COUNTS_BELOW * x.numel():
+            return cls(backbone=backbone)
+        shallow: dict[str, Any] = {"layers": 4, "alpha": 0.5, "theta": 1.5} if backbone == "gcnii" else {}
+        plain: dict[str, Any] = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
+        return cls(backbone=backbone, features="standard", lr=0.003, epochs=400, patience=200, **plain, **shallow)

@@ -1,0 +1,47 @@
+"""Sparse times dense through ``embedding_bag``, which on a CPU is several times as fast as scatter or CSR."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+
+class SparseMatrix:
+    """A fixed matrix, laid out by rows and by columns so that it and its transpose multiply equally fast."""
+
+    def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> None:
+        by_row = rows.argsort(stable=True)
+        self.rows, self.columns, self.values, self.shape = rows[by_row], columns[by_row], values[by_row], shape
+        self._by_column = self.columns.argsort(stable=True)
+        self._rows_by_column = self.rows[self._by_column]
+        self._row_starts, self._column_starts = _starts(rows, shape[0]), _starts(columns, shape[1])
+
+    def times(self, dense: Tensor, values: Tensor) -> Tensor:
+        """The product of ``dense`` with the matrix whose entries are ``values``, in the order of ``self.values``."""
+        return embedding_bag(self.columns, dense.contiguous(), self._row_starts, mode="sum", per_sample_weights=values)
+
+    def transposed_values(self, values: Tensor) -> Tensor:
+        return values[self._by_column]
+
+    def transposed_times(self, dense: Tensor, transposed_values: Tensor) -> Tensor:
+        rows, starts = self._rows_by_column, self._column_starts
+        return embedding_bag(rows, dense.contiguous(), starts, mode="sum", per_sample_weights=transposed_values)
+
+
+def _starts(index: Tensor, size: int) -> Tensor:
+    counts = index.bincount(minlength=size)
+    return counts.cumsum(0) - counts
+
+
+class SparseProduct(torch.autograd.Function):
+    """``SparseMatrix.times`` with a gradient for the dense factor."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor, values: Tensor) -> Tensor:
+        ctx.matrix, ctx.values = matrix, values
+        return matrix.times(dense.detach(), values)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
+        return None, ctx.matrix.transposed_times(grad, ctx.matrix.transposed_values(ctx.values)), None

@@ -1,0 +1,45 @@
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+import torch
+
+import riemhbp as rh
+from riemhbp.datasets._graphs import GRAPHS
+from riemhbp.graph._recipe import BACKBONES
+
+
+def test_digits_needs_no_download_and_has_disjoint_splits():
+    data = rh.datasets.load_graph("Digits")
+    assert data.x.shape == (1797, 64)
+    assert data.is_undirected()
+    assert (data.train_mask.int() + data.val_mask + data.test_mask == 1).all()
+
+
+def test_airport_takes_its_label_from_the_fifth_feature_and_hides_it(publish):
+    graph = nx.Graph([(7, 3), (3, 9), (9, 9), (9, 4)])
+    for node, fifth in zip(graph, [0.9, 1.1, 1.2, 1.4], strict=True):
+        graph.nodes[node]["feat"] = np.array([node, 0, 0, 0, fifth])
+    publish("upstream/airport.p", pickle.dumps(graph.copy()))
+    data = rh.datasets.load_graph("airport")
+    assert data.x.tolist() == [[node, 0, 0, 0] for node in (7, 3, 9, 4)]
+    assert data.y.tolist() == [0, 1, 2, 3]
+    assert data.edge_index.T.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1], [2, 3], [3, 2]]
+
+
+def test_planetoid_files_are_downloaded_and_read(publish):
+    x, y = scipy.sparse.eye(520, format="csr", dtype=np.float32), np.eye(2)[np.arange(520) % 2]
+    parts = {"x": x[:10], "allx": x[:515], "tx": x[515:], "y": y[:10], "ally": y[:515], "ty": y[515:]}
+    for name, part in {**parts, "graph": {0: [1], 1: [0]}}.items():
+        publish(f"planetoid/Cora/raw/ind.cora.{name}", pickle.dumps(part))
+    publish("planetoid/Cora/raw/ind.cora.test.index", b"515\n516\n517\n518\n519\n")
+    data = rh.datasets.load_graph("cora")
+    assert torch.equal(data.x, torch.eye(520))
+    assert [mask.sum() for mask in (data.train_mask, data.val_mask, data.test_mask)] == [10, 500, 5]
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_every_graph_has_a_preset_for_every_backbone(name):
+    assert tuple(rh.datasets.preset(name, backbone=backbone).backbone for backbone in BACKBONES) == BACKBONES

@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from sklearn.metrics import accuracy_score, normalized_mutual_info_score
+from torch_geometric.data import Data
+from torch_geometric.utils import stochastic_blockmodel_graph
+
+import riemhbp as rh
+from riemhbp.graph import Recipe, _training
+from riemhbp.graph._data import PARTS, random_split
+
+
+def communities(dtype=torch.float32):
+    """Three communities, whose features alone leave many nodes in doubt."""
+    torch.manual_seed(0)
+    y = torch.arange(3).repeat_interleave(60)
+    edges = stochastic_blockmodel_graph([60] * 3, 0.005 + 0.15 * torch.eye(3))
+    masks = dict(zip(PARTS, random_split(y, 0), strict=True))
+    return Data(x=(torch.randn(180, 8) + 1.5 * torch.eye(8)[y]).to(dtype), edge_index=edges, y=y, **masks)
+
+
+def run(data, backbone="gcnii", epochs=30, **options):
+    recipe = Recipe(backbone=backbone, features="raw", hidden=16, layers=2, input_dropout=0, dropout=0.2, epochs=epochs)
+    return rh.graph.classify(data, recipe=recipe, **options)
+
+
+@pytest.mark.parametrize("backbone", ["gcnii", "gcn", "gat", "sage", "transformer"])
+def test_every_backbone_learns(backbone, model, dtype):
+    data = communities(dtype)
+    result = run(data, backbone, manifold=model)
+    assert result.accuracy > 0.85
+    assert result.model.points(data).dtype == dtype
+    assert result.model.manifold.check_point_on_manifold(result.model.points(data))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"head": head} for head in ("linear", "bilinear", "maclaurin", "softmax")]
+    + [{"head": "bilinear", "manifold": "euclidean"}, {"distance": "squared_lorentzian", "kernel": "exponential"}],
+)
+def test_scores_are_those_of_the_returned_model(options):
+    data = communities()
+    result = run(data, **options)
+    predicted, test, validation = result.model(data).argmax(1), data.test_mask, data.val_mask
+    assert result.accuracy == pytest.approx(accuracy_score(data.y[test], predicted[test]))
+    assert result.validation_accuracy == pytest.approx(accuracy_score(data.y[validation], predicted[validation]))
+    assert result.nmi_predicted == pytest.approx(normalized_mutual_info_score(data.y[test], predicted[test]))
+    assert min(result.accuracy, result.nmi) > 0.7
+
+
+def test_swapping_the_model_changes_nothing_else():
+    data = communities(torch.float64)
+    ball, sheet = (run(data, manifold=model, c=2.0) for model in ("poincare", "lorentz"))
+    torch.testing.assert_close(ball.model(data), sheet.model(data))
+    assert ball.nmi == pytest.approx(sheet.nmi)
+
+
+def test_test_labels_do_not_reach_training_and_the_callers_seed_is_kept():
+    data = communities()
+    scrambled, state = data.clone(), torch.get_rng_state()
+    scrambled.y[data.test_mask] = (data.y[data.test_mask] + 1) % 3
+    assert torch.equal(run(data).model(data), run(scrambled).model(data))
+    assert torch.equal(state, torch.get_rng_state())
+    assert not torch.equal(run(data).model(data), run(data, seed=1).model(data))
+
+
+def test_generic_defaults_take_plain_data_of_any_scale():
+    data = communities()
+    x = torch.cat([data.x * torch.logspace(-6, 6, 8) + 5, torch.ones(180, 1)], 1)
+    plain = Data(x=x.double(), edge_index=data.edge_index, y=data.y.index_fill(0, torch.arange(5), -1))
+    assert rh.graph.classify(plain, recipe=replace(Recipe.generic(plain), epochs=30)).accuracy > 0.75
+    assert Recipe.generic(Data(x=torch.eye(50), edge_index=data.edge_index % 50)).features == "rows"
+
+
+def test_it_stops_early():
+    result = rh.graph.classify(communities(), recipe=Recipe(features="raw", layers=2, epochs=10**6, patience=10))
+    assert result.epoch < 200
+
+
+def test_random_splits_are_disjoint_and_cover_every_class():
+    labels = torch.tensor([0, 1, 2, 3] * 25)
+    masks = random_split(labels, 0)
+    assert (torch.stack(masks).sum(0) == 1).all()
+    assert [labels[mask].bincount().tolist() for mask in masks] == [[17] * 4, [4] * 4, [4] * 4]
+
+
+def test_divergence_names_the_step_and_keeps_good_weights(monkeypatch):
+    data, steps = communities(), iter(range(1, 99))
+
+    def poisoned(model, *arguments, step=_training.train_step):
+        if next(steps) == 23:
+            model.backbone.weights.data.fill_(torch.nan)
+        return step(model, *arguments)
+
+    monkeypatch.setattr(_training, "train_step", poisoned)
+    with pytest.raises(rh.DivergenceError, match="step 23") as caught:
+        run(data)
+    assert accuracy_score(data.y, caught.value.model(data).argmax(1)) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("field", "change", "message"),
+    [
+        ("x", lambda x: x.index_fill(0, torch.tensor([9]), torch.nan), r"data.x must be finite.*\[9, 0\]"),
+        ("x", lambda x: x[:, 0], r"shape \(nodes, features\)"),
+        ("edge_index", lambda edges: edges.T, r"shape \(2, edges\)"),
+        ("edge_index", lambda edges: edges + 1, "names node 180"),
+        ("y", lambda y: y - 2, "label -2 of node 0 is out of range"),
+        ("y", lambda y: y.float(), "one integer for each"),
+        ("y", lambda y: 0 * y, "at least two classes"),
+        ("val_mask", lambda mask: mask | True, "in more than one"),
+        ("test_mask", lambda mask: None, "all three masks"),
+    ],
+)
+def test_bad_data_is_named(field, change, message):
+    data = communities()
+    setattr(data, field, change(data[field]))
+    with pytest.raises(rh.InputError, match=message):
+        run(data)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"backbone": "gin"}, "Unknown backbone"),
+        ({"backbone": "gcn", "alpha": 0.2}, "alpha cannot be used"),
+        ({"backbone": "gat", "hidden": 20}, "multiple of gat's 8"),
+        ({"dropout": 1}, "below 1"),
+        ({"epochs": 0}, "epochs must be"),
+    ],
+)
+def test_bad_recipes_are_named(settings, message):
+    with pytest.raises(rh.InputError, match=message):
+        Recipe(**settings)
