@@ -1,6 +1,7 @@
-"""Named graphs, and their presets."""
+"""Named graphs with their presets, and named hierarchies."""
 
 from riemhbp.datasets._graphs import load_graph
+from riemhbp.datasets._hierarchies import load_hierarchy
 from riemhbp.datasets._presets import preset
 
-__all__ = ["load_graph", "preset"]
+__all__ = ["load_graph", "load_hierarchy", "preset"]

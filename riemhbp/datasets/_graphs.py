@@ -16,12 +16,11 @@ from torch_geometric.io import read_planetoid_data
 from torch_geometric.utils import remove_self_loops, to_undirected
 
 from riemhbp._errors import check_choice
+from riemhbp._names import GRAPHS
 from riemhbp.datasets._files import SOURCES, DataRoot, fetch, fetch_all
 from riemhbp.graph._data import PARTS, random_split
 
 _PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
-GRAPHS = (*_PLANETOID, "airport", "digits")
-
 _AIRPORT_CLASS_EDGES = (1, 8 / 7, 9 / 7)
 _DIGIT_NEIGHBOURS = 5
 

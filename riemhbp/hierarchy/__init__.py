@@ -1,0 +1,6 @@
+"""Hierarchies and their files: structure only, no geometry."""
+
+from riemhbp.hierarchy._hierarchy import Hierarchy
+from riemhbp.hierarchy.readers import read_hierarchy
+
+__all__ = ["Hierarchy", "read_hierarchy"]
