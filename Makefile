@@ -6,6 +6,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 demo: .venv/.runtime
 	$(BIN)/riemhbp classify digits
+	mkdir -p build
+	$(BIN)/riemhbp embed wordnet-mammals --out build/mammals.npz
+	$(BIN)/riemhbp evaluate build/mammals.npz wordnet-mammals
 
 test: .venv/.dev
 	$(BIN)/tox run-parallel --parallel 2 --parallel-no-spinner

@@ -4,6 +4,12 @@ from . import graph as graph
 from . import nn as nn
 from ._errors import DivergenceError as DivergenceError
 from ._errors import InputError as InputError
+from .embedding import Embedding as Embedding
+from .hierarchy import Hierarchy as Hierarchy
+from .hierarchy import read_hierarchy as read_hierarchy
 from .manifolds import Euclidean as Euclidean
 from .manifolds import Lorentz as Lorentz
 from .manifolds import PoincareBall as PoincareBall
+from .retrieval import Scores as Scores
+from .retrieval import embed as embed
+from .retrieval import evaluate as evaluate

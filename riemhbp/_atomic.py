@@ -11,7 +11,7 @@ from riemhbp._errors import InputError
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
-    """The file that ``path`` leads to, or an error. Call it before long work, too."""
+    """The file that ``path`` leads to, or an error."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
@@ -20,6 +20,13 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: the folder {target.parent} is read-only.")
     return target
+
+
+def check_output(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) -> None:
+    """Before long work: ``path`` can be written, and is none of the files that the work reads."""
+    target = check_writable(path)
+    if target.exists() and any(Path(other).exists() and target.samefile(other) for other in inputs):
+        raise InputError(f"Cannot write {path}: it is also the input. Name another file.")
 
 
 @contextmanager

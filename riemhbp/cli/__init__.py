@@ -1,28 +1,34 @@
 """The ``riemhbp`` command. Its modules import torch only once a command runs, so that ``--help`` answers at once."""
 
 import sys
+import warnings
 
 import typer
 
 from riemhbp._errors import DivergenceError, InputError
 from riemhbp.cli._classify import classify
+from riemhbp.cli._embed import embed
+from riemhbp.cli._evaluate import evaluate
+from riemhbp.cli._info import info
 
 __all__ = ["main"]
 
 _app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (classify,):
+for _command in (embed, evaluate, info, classify):
     _app.command()(_command)
 
 
 @_app.callback()
 def _riemhbp() -> None:
-    """Hyperbolic representation learning: classify the nodes of a graph."""
+    """Hyperbolic representation learning: embed a hierarchy, or classify the nodes of a graph."""
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input exits with status 2, and training that diverges with status 1."""
     try:
-        _app(arguments, prog_name="riemhbp")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            _app(arguments, prog_name="riemhbp")
     except (InputError, OSError, DivergenceError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, DivergenceError) else 2)

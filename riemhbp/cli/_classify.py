@@ -8,11 +8,13 @@ from typer import Argument, Option
 
 import riemhbp as rh
 from riemhbp._errors import check_count, given
+from riemhbp._names import GRAPHS
 from riemhbp.cli._options import Curvature, DataRoot, Json, Manifold
+from riemhbp.cli._output import aligned
 
 
 def classify(
-    graph: Annotated[str, Argument(help="cora, citeseer, pubmed, airport, or digits, which needs no download.")],
+    graph: Annotated[str, Argument(help=f"One of {', '.join(GRAPHS)}. The last needs no download.")],
     backbone: Annotated[str, Option(help="gcnii, gcn, gat, sage or transformer.")] = "gcnii",
     head: Annotated[str, Option(help="kr, bilinear, maclaurin, linear, or softmax for the plain baseline.")] = "kr",
     manifold: Manifold = None,
@@ -45,13 +47,11 @@ def _text(report: dict[str, Any]) -> str:
         return ", ".join(f"{name} {value}" for name, value in report[key].items())
 
     count = len(report["runs"])
-    return "\n".join(
-        [
-            f"{report['graph']}: {settings('options')}; test nodes, {count} seed{'s' * (count > 1)}",
-            f"accuracy               {report['accuracy']:.1%} ± {report['accuracy_std']:.1%}",
-            f"NMI of k-means         {report['nmi']:.1%}",
-            f"NMI of predictions     {report['nmi_predicted']:.1%}",
-            f"mean radius            {report['radius']:.2f}",
-            f"preset                 {settings('recipe')}",
-        ]
-    )
+    rows = {
+        "accuracy": f"{report['accuracy']:.1%} ± {report['accuracy_std']:.1%}",
+        "NMI of k-means": f"{report['nmi']:.1%}",
+        "NMI of predictions": f"{report['nmi_predicted']:.1%}",
+        "mean radius": f"{report['radius']:.2f}",
+        "preset": settings("recipe"),
+    }
+    return f"{report['graph']}: {settings('options')}; test nodes, {count} seed{'s' * (count > 1)}\n{aligned(rows)}"

@@ -1,0 +1,139 @@
+"""Named points on a manifold."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from riemhbp._errors import InputError, check_count, suggestion
+from riemhbp._geoopt import geoopt
+from riemhbp.embedding import _file
+from riemhbp.hierarchy import Hierarchy
+from riemhbp.hierarchy._hierarchy import as_name
+from riemhbp.manifolds._resolve import resolve
+
+
+class UnknownName(InputError, KeyError):
+    __str__ = InputError.__str__  # KeyError's would put the message in quotation marks
+
+
+class Embedding:
+    """A point for each name, with the links between them. ``embedding[name]`` is a point.
+
+    Args:
+        names: Distinct names.
+        points: ``(names, coordinates)``, on the manifold. They are copied, as float64.
+        manifold: A manifold, or its name for c = 1.
+        labels: A readable label for each name, by default the name. A label that is unique can be looked up too.
+        edges: The direct (child, parent) links as positions in ``names``, ``(edges, 2)``.
+
+    Each argument is kept as an attribute.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        points: Any,
+        manifold: str | geoopt.Manifold,
+        *,
+        labels: Iterable[str] | None = None,
+        edges: Any = None,
+    ) -> None:
+        self.names = tuple(map(as_name, names))
+        self.labels = self.names if labels is None else tuple(map(str, labels))
+        self.points = torch.as_tensor(points, dtype=torch.float64, device="cpu").detach().as_subclass(Tensor).clone()
+        self.manifold = resolve(manifold)._snapshot()
+        self.edges = np.zeros((0, 2), np.int64) if edges is None else np.array(edges)
+        self._check_shapes()
+        self._check_points()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return str(name) in self._positions or str(name) in self.labels
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.points[self._position(name)]
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self)} names, {self.manifold})"
+
+    def nearest(self, name: str, k: int = 5) -> list[tuple[str, float]]:
+        """The ``k`` other nodes nearest to one, as (name, geodesic distance), nearest first."""
+        check_count("k", k)
+        position = self._position(name)
+        distances = self.manifold.dist(self.points[position], self.points)
+        others = [other for other in distances.argsort(stable=True)[: k + 1].tolist() if other != position]
+        return [(self.names[other], distances[other].item()) for other in others[:k]]
+
+    def hierarchy(self) -> Hierarchy:
+        """The hierarchy of ``edges``."""
+        pairs = ((self.names[child], self.names[parent]) for child, parent in self.edges.tolist())
+        return Hierarchy(pairs, labels=dict(zip(self.names, self.labels, strict=True)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one npz file, whole or not at all."""
+        header = {"manifold": self.manifold._key, "c": self.manifold.c.item(), "names": self.names}
+        labels = None if self.labels == self.names else self.labels
+        _file.write(path, {**header, "labels": labels}, points=self.points.numpy(), edges=self.edges.astype(np.int64))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
+        saved = _file.read(path)
+        try:
+            manifold = resolve(saved["manifold"], saved["c"])
+            return cls(saved["names"], saved["points"], manifold, labels=saved["labels"], edges=saved["edges"])
+        except (KeyError, TypeError, InputError) as error:
+            raise InputError(f"{path} is damaged ({error!r}).") from error
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def _position(self, name: str) -> int:
+        name = as_name(name)
+        if name in self._positions:
+            return self._positions[name]
+        labelled = [position for position, label in enumerate(self.labels) if label == name]
+        if len(labelled) == 1:
+            return labelled[0]
+        if labelled:
+            choices = ", ".join(repr(self.names[position]) for position in labelled[:10])
+            raise UnknownName(f"{len(labelled)} nodes have the label {name!r}. Ask by name: {choices}.")
+        raise UnknownName(f"No node is called {name!r}.{suggestion(name, {*self.names, *self.labels})}")
+
+    def _check_shapes(self) -> None:
+        count, edges = len(self), self.edges
+        if len(self._positions) < count:
+            raise InputError(f"The name {Counter(self.names).most_common(1)[0][0]!r} is given more than once.")
+        if self.points.ndim != 2 or len(self.points) != count or len(self.labels) != count:
+            raise InputError(
+                f"Expected a row of points and a label for each of {count} names, "
+                f"got points of shape {tuple(self.points.shape)} and {len(self.labels)} labels."
+            )
+        if edges.shape[1:] != (2,) or edges.dtype.kind not in "iu" or ((edges < 0) | (edges >= count)).any():
+            raise InputError(f"edges must be whole numbers from 0 to {count - 1}, of shape (edges, 2).")
+
+    def _check_points(self) -> None:
+        def valid(rows: Tensor) -> bool:
+            return bool(rows.isfinite().all()) and self.manifold.check_point_on_manifold(rows)
+
+        self.manifold._check(self.points)
+        if valid(self.points):
+            return
+        rows = torch.arange(len(self))
+        while len(rows) > 1:
+            first, second = rows.chunk(2)
+            rows = second if valid(self.points[first]) else first
+        name, point = self.names[int(rows)], self.points[int(rows)].tolist()
+        raise InputError(f"The point of {name!r}, {point}, does not lie on {self.manifold}.")
