@@ -18,8 +18,8 @@ from riemhbp.retrieval._threads import kernel
 EPOCHS = 300
 _START = 1e-4
 _LOST = 1e6  # a mean loss that training never comes back from
-_RATES = {("sgd", "squared_lorentzian"): 0.2, ("sgd", "geodesic"): 10.0}
-_RATES |= {("radam", "squared_lorentzian"): 0.1, ("radam", "geodesic"): 0.1}
+_RATES = {("sgd", "squared_lorentzian"): 0.2, ("sgd", "geodesic"): 30.0}
+_RATES |= {("radam", "squared_lorentzian"): 0.1, ("radam", "geodesic"): 0.03}
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def train(
     generator, rank = np.random.default_rng(seed), torch.tensor(tree.normalized_rank)
     start = torch.tensor(generator.uniform(-_START, _START, (len(tree), dim)), dtype=settings.dtype)
     stepper = _STEPPERS[settings.optimizer](manifold, start)
-    rate, pairs = settings.lr or _RATES[settings.optimizer, settings.distance], len(tree._ancestors.nodes)
+    rate, pairs = settings.lr or _default_rate(settings, manifold.c.item()), len(tree._ancestors.nodes)
     for epoch in range(epochs):
         total, pace = 0.0, min(1, 2 * (1 - epoch / epochs))
         try:
@@ -114,6 +114,11 @@ def train(
             raise DivergenceError(f"Training diverged in epoch {epoch + 1}. Lower lr. {error}", epoch + 1) from error
         advance(f"loss {total / pairs:.4f}")
     return stepper.points()
+
+
+def _default_rate(settings: Settings, c: float) -> float:
+    """RiemannianAdam's rate is a distance, so it shrinks with the space."""
+    return _RATES[settings.optimizer, settings.distance] / (max(1, c) ** 0.5 if settings.optimizer == "radam" else 1)
 
 
 def _loss(manifold: Geometry, settings: Settings, rank: Tensor) -> Loss:
