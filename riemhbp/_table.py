@@ -58,7 +58,7 @@ def _separator(path: Path, text: str) -> str:
 
     def fit(separator: str) -> tuple[int, bool]:
         try:
-            records = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+            records = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
         except csv.Error:
             return 0, False
         widths = [len(record) for record in records if len(record) > 1 and any(map(str.strip, record))]

@@ -80,9 +80,9 @@ def accumulate(
                 above[i] = 1e-300
                 mass[i] = _fourth_power(np.float64(inverse[i] * inverse[i]))
             for back in range(end - up):
-                i = end - np.uint64(1) - back
-                if tree.hops[first + i - up]:
-                    above[up + tree.below[first + i - up]] += above[i] + mass[i]
+                last = end - np.uint64(1) - back
+                if tree.hops[first + last - up]:
+                    above[up + tree.below[first + last - up]] += above[last] + mass[last]
             for i in range(up, end):
                 hops = tree.hops[first + i - up]
                 rate = order[hops] / (above[i] + mass[i])

@@ -41,7 +41,7 @@ def mine(
             scores[slot], beam[slot], opened[slot] = value, node, False
 
     def offer_children(query: int, here: Any, owner: int, size: int) -> None:
-        start = np.int64(tree.first_child[owner])
+        start: Any = np.int64(tree.first_child[owner])
         if size > _WINDOW:
             start += min((np.int64(query) + turn) % -(-np.int64(size) // _WINDOW) * _WINDOW, size - _WINDOW)
         for child in range(np.uint64(start), np.uint64(start + min(size, _WINDOW))):

@@ -12,7 +12,9 @@ _LEAF_DROP = 5.0
 _VIRTUAL_WIDTH = 0.5**0.5
 
 
-def start(tree: Layout, levels: list[slice], size: np.ndarray, dim: int, seed: int) -> tuple[np.ndarray, ...]:
+def start(
+    tree: Layout, levels: list[slice], size: np.ndarray, dim: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each node's unit direction, its log gap, and ``State.drop``."""
     generator = np.random.default_rng(seed)
     place = (_on_arcs if dim <= MOST_CRAMPED else _in_caps)(tree, levels, size, dim, generator)

@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import riemhbp as rh
+from tests import oracle
+
+NAMES = ["dog", "NA", "007", "Food, Beverages", "Käse", "ends in nul\0"]
+
+
+@pytest.fixture
+def embedding(space, dtype):
+    m = space(3.0)
+    points = m.from_tangent(torch.randn(6, 4, dtype=dtype))
+    return rh.Embedding(NAMES, points, m, labels=["Hund", "x", "x", "a", "b", "c"], edges=[[0, 1], [2, 1]])
+
+
+def test_a_saved_file_opens_whole(embedding, tmp_path):
+    embedding.save(tmp_path / "no suffix")
+    loaded = rh.Embedding.load(tmp_path / "no suffix")
+    assert (loaded.names, loaded.labels, loaded.edges.tolist()) == (tuple(NAMES), embedding.labels, [[0, 1], [2, 1]])
+    assert (type(loaded.manifold), loaded.manifold.c) == (type(embedding.manifold), 3)
+    assert torch.equal(loaded.points, embedding.points)
+
+
+def test_a_file_of_format_version_1_opens():
+    loaded = rh.Embedding.load(Path(__file__).parents[1] / "saved" / "embedding-1.npz")
+    assert (loaded.names, loaded.labels, loaded.edges.tolist()) == (("a", "b"), ("Root", "Käse"), [[1, 0]])
+    assert (type(loaded.manifold), loaded.manifold.c) == (rh.PoincareBall, 4)
+    assert loaded.points.tolist() == [[0, 0], [0.25, 0]]
+
+
+def test_nearest_equals_brute_force_after_reloading(model, embedding, tmp_path):
+    embedding.save(tmp_path / "e.npz")
+    exact = sorted((float(oracle.dist(model, embedding["dog"], embedding[name], 3.0)), name) for name in NAMES[1:])
+    found = rh.Embedding.load(tmp_path / "e.npz").nearest("dog", k=50)
+    assert found == [(name, pytest.approx(distance)) for distance, name in exact]
+    assert embedding.nearest("Hund", k=2) == found[:2]
+
+
+@pytest.mark.parametrize(("name", "message"), [("dgo", "Did you mean 'dog'"), ("x", "Ask by name: 'NA', '007'")])
+def test_a_failed_look_up_says_what_to_ask(embedding, name, message):
+    with pytest.raises(KeyError, match=message):
+        embedding.nearest(name)
+
+
+@pytest.mark.parametrize(
+    ("names", "points", "manifold", "message"),
+    [
+        ("ab", [[0, 0], [1.5, 0]], "poincare", r"'b', \[1.5, 0.0\], does not lie"),
+        ("ab", [[5, 0], [1, 0]], "lorentz", "'a'.*does not lie"),
+        ("ab", [[0, 0], [float("nan"), 0]], "euclidean", "'b'"),
+        ("aa", [[0, 0], [0, 0]], "poincare", "more than once"),
+        ("abc", [[0, 0], [0, 0]], "poincare", "each of 3 names"),
+    ],
+)
+def test_bad_points_are_named(names, points, manifold, message):
+    with pytest.raises(rh.InputError, match=message):
+        rh.Embedding(list(names), points, manifold)
+
+
+def test_an_interrupted_save_leaves_the_old_file(embedding, tmp_path, monkeypatch):
+    def interrupt(stream, **_):
+        stream.write(b"half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "e.npz").write_bytes(b"old")
+    monkeypatch.setattr(np, "savez", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        embedding.save(tmp_path / "e.npz")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_foreign_files_are_refused(tmp_path):
+    file = tmp_path / "e.npz"
+    newer = np.frombuffer(json.dumps({"format": "riemhbp-embedding", "version": 99}).encode(), np.uint8)
+    for header, message in [(newer, "Upgrade"), (np.array([{}], object), "not a riemhbp embedding")]:
+        np.savez(file, header=header)
+        with pytest.raises(rh.InputError, match=message):
+            rh.Embedding.load(file)
+    file.write_bytes(file.read_bytes()[:100])
+    with pytest.raises(rh.InputError, match="damaged"):
+        rh.Embedding.load(file)
