@@ -19,6 +19,7 @@ def classify(
     head: Annotated[str, Option(help="kr, bilinear, maclaurin, linear, or softmax for the plain baseline.")] = "kr",
     manifold: Manifold = None,
     curvature: Curvature = None,
+    learn_curvature: Annotated[bool, Option("--learn-curvature", help="Train c too, from that start.")] = False,
     distance: Annotated[str | None, Option(help="geodesic or squared_lorentzian. [default: geodesic]")] = None,
     dim: Annotated[int | None, Option(help="The manifold's dimension. [default: 256; bilinear: no limit]")] = None,
     kernel: Annotated[str | None, Option(help="KR's kernel: polynomial or exponential. [default: polynomial]")] = None,
@@ -36,7 +37,7 @@ def classify(
     recipe = replace(rh.datasets.preset(graph, backbone=backbone), **given(epochs=epochs))
     data = rh.datasets.load_graph(graph, data_root=data_root)
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
-    options |= given(kernel=kernel, kr_weight=kr_weight)
+    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     runs = [rh.graph.classify(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
     report = {"graph": graph, **rh.graph.summarize(runs), "options": options, "recipe": given(**asdict(recipe))}
     print(json.dumps(report) if as_json else _text(report))
@@ -51,7 +52,7 @@ def _text(report: dict[str, Any]) -> str:
         "accuracy": f"{report['accuracy']:.1%} ± {report['accuracy_std']:.1%}",
         "NMI of k-means": f"{report['nmi']:.1%}",
         "NMI of predictions": f"{report['nmi_predicted']:.1%}",
-        "mean radius": f"{report['radius']:.2f}",
+        "mean radius": f"{report['radius']:.2f} at c = {report['c']:.3g}",
         "preset": settings("recipe"),
     }
     return f"{report['graph']}: {settings('options')}; test nodes, {count} seed{'s' * (count > 1)}\n{aligned(rows)}"

@@ -36,6 +36,7 @@ class Classification:
         validation_accuracy: The figure to tune by.
         epoch: The epoch that was kept.
         radius: √c times the points' mean distance from the origin. Below about 1, space is nearly flat.
+        c: Minus the curvature, as set or as learned.
     """
 
     model: NodeClassifier
@@ -47,6 +48,7 @@ class Classification:
     validation_accuracy: float
     epoch: int
     radius: float
+    c: float
 
 
 def classify(
@@ -57,6 +59,7 @@ def classify(
     dim: int | None = None,
     manifold: str | geoopt.Manifold | None = None,
     c: float | None = None,
+    learn_curvature: bool = False,
     distance: str | None = None,
     temperature: float | None = None,
     kernel: str | None = None,
@@ -86,7 +89,7 @@ def classify(
     labels, (train, validation, test) = labels_and_split(data, seed)
     recipe = recipe or Recipe.generic(data)
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
-    options |= given(kernel=kernel, kr_weight=kr_weight)
+    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         classes = int(labels[train | validation].max()) + 1
@@ -134,4 +137,5 @@ def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) 
         "nmi": float(normalized_mutual_info_score(labels.cpu(), clusters.cpu())),
         "nmi_predicted": float(normalized_mutual_info_score(labels.cpu(), predicted.cpu())),
         "radius": (space.c.sqrt() * tangents.norm(dim=1).mean()).item(),
+        "c": space.c.item(),
     }

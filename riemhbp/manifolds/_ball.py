@@ -20,6 +20,7 @@ class PoincareBall(Hyperbolic, geoopt.PoincareBall):
 
     Args:
         c: Minus the curvature, above 0.
+        learnable: Make log c a parameter. Train it with ``nn.make_optimizer``, which carries learned points along.
     """
 
     _key = "poincare"

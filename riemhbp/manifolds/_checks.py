@@ -1,6 +1,7 @@
 """Checks on the tensors that enter and leave a manifold."""
 
 import functools
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -21,6 +22,15 @@ def check_finite(what: str, x: Tensor) -> None:
     if not all_finite(x):
         where = (~x.isfinite()).nonzero()[0].tolist()
         raise InputError(f"{what} must be finite, but the value at index {where} is {x[tuple(where)].item()}.")
+
+
+def as_matrix(what: str, rows: Any) -> Tensor:
+    """A finite array or tensor of shape ``(n, width)``, as constant float64 on the CPU."""
+    matrix = torch.as_tensor(rows, dtype=torch.float64, device="cpu").detach()
+    if matrix.ndim != 2 or not matrix.numel():
+        raise InputError(f"{what} must have shape (n, width) and not be empty, got {tuple(matrix.shape)}.")
+    check_finite(what, matrix)
+    return matrix
 
 
 def rounded(result: Tensor, *inputs: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """What all three manifolds offer, written once over the hyperboloid's spatial coordinates."""
 
-import copy
 from collections.abc import Callable
 from typing import ClassVar, Self
 
@@ -24,6 +23,7 @@ class Geometry(geoopt.Manifold):
 
     _key: ClassVar[str]  # its name in `manifold=` and in saved files
     _extra_coordinates: ClassVar[int] = 0
+    learnable = False
 
     @property
     def c(self) -> Tensor:
@@ -46,8 +46,15 @@ class Geometry(geoopt.Manifold):
         raise NotImplementedError
 
     def _snapshot(self) -> Self:
-        """A copy on the CPU, which later changes to this one do not reach."""
-        return copy.deepcopy(self).cpu().requires_grad_(False)
+        """A copy on the CPU with a fixed curvature, which later changes to this one do not reach."""
+        return type(self)()
+
+    def _following_c(self, x: Tensor) -> Tensor:
+        """Learned points ``x``, with the gradient by c that comes from carrying them along when c changes."""
+        if not self.learnable or not torch.is_grad_enabled():
+            return x
+        carried = self.from_tangent(self.to_tangent(x.double()).detach())
+        return x + (carried - carried.detach()).to(x.dtype)
 
     def _check(self, *points: Tensor, axes: int = 1) -> None:
         check_shapes(*points, axes=axes, width=1 + self._extra_coordinates)

@@ -1,5 +1,6 @@
 """What the two hyperbolic models share: the curvature, and the methods that geoopt's optimisers call."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -13,24 +14,40 @@ from riemhbp.manifolds._arithmetic import ArcLength, dot
 from riemhbp.manifolds._checks import rounded
 from riemhbp.manifolds._geometry import Geometry
 
+LEARNED_C = (1e-3, 1e3)
+
 
 class Hyperbolic(Geometry):
     """A model of hyperbolic space. A subclass says how it stores points and tangent vectors."""
 
-    initial_c: Tensor
+    fixed_c: Tensor
 
-    def __init__(self, c: float | Tensor = 1.0) -> None:
+    def __init__(self, c: float | Tensor = 1.0, *, learnable: bool = False) -> None:
         geoopt.Manifold.__init__(self)  # geoopt's own constructors store c in forms that overflow or turn negative
         if isinstance(c, Tensor):
             if c.numel() != 1:
                 raise InputError(f"c must be one number, got a tensor of shape {tuple(c.shape)}.")
             c = c.item()
         check_positive("c (the curvature is -c)", c)
-        self.register_buffer("initial_c", torch.tensor(float(c), dtype=torch.float64))
+        self.learnable, (low, high) = learnable, LEARNED_C
+        if not learnable:
+            self.register_buffer("fixed_c", torch.tensor(float(c), dtype=torch.float64))
+        elif low <= c <= high:
+            self.log_c = torch.nn.Parameter(torch.tensor(math.log(c), dtype=torch.float64))
+        else:
+            raise InputError(f"A learned c runs from {low:g} to {high:g}, got {c:g}.")
 
     @property
     def c(self) -> Tensor:
-        return self.initial_c
+        return self.log_c.exp() if self.learnable else self.fixed_c
+
+    def _snapshot(self) -> Self:
+        return type(self)(self.c)
+
+    def _carry(self, old: Self, x: Tensor, *vectors: Tensor) -> list[Tensor]:
+        """Points of ``old`` and tangent vectors at them, brought here. Tangent and frame coordinates stay the same."""
+        moved = self._point(_sheet.from_tangent(old.to_tangent(x.double()), self.c), x)
+        return [moved, *(rounded(self._from_frame(moved, old._to_frame(x, u)), u) for u in vectors)]
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Follow a module to its device but stay in float64: rounding c would move the ball's boundary."""
@@ -42,7 +59,7 @@ class Hyperbolic(Geometry):
         return super()._apply(move, recurse)
 
     def extra_repr(self) -> str:
-        return f"c={self.c.item():g}"
+        return f"c={self.c.item():g}" + ", learnable=True" * self.learnable
 
     def _to_frame(self, x: Tensor, u: Tensor) -> Tensor:
         """The float64 frame coordinates (see ``_sheet``) of a stored tangent vector at ``x``."""

@@ -21,6 +21,7 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
 
     Args:
         c: Minus the curvature, above 0. geoopt's ``k`` and Law et al.'s beta are 1/c.
+        learnable: Make log c a parameter. Train it with ``nn.make_optimizer``, which carries learned points along.
     """
 
     _key = "lorentz"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from riemhbp._errors import InputError, check_choice
+from riemhbp._errors import InputError, check_choice, check_positive
 from riemhbp._geoopt import geoopt
 from riemhbp.manifolds._ball import PoincareBall
 from riemhbp.manifolds._euclidean import Euclidean
@@ -28,13 +28,21 @@ def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry
     return ours
 
 
+def learning(manifold: Geometry) -> Geometry:
+    """``manifold`` if it learns its curvature, or else a twin that does."""
+    if manifold.c == 0:
+        raise InputError("Euclidean space has no curvature to learn.")
+    return manifold if manifold.learnable else MANIFOLDS[manifold._key](manifold.c, learnable=True)
+
+
 def _convert(manifold: geoopt.Manifold) -> Geometry:
     if isinstance(manifold, Geometry):
         return manifold
     if isinstance(manifold, geoopt.PoincareBall):
-        return PoincareBall(manifold.c)
+        return PoincareBall(manifold.c, learnable=manifold.isp_c.requires_grad)
     if isinstance(manifold, geoopt.Lorentz):
-        return Lorentz.from_beta(manifold.k.item())
+        check_positive("k", manifold.k.item())
+        return Lorentz(1 / manifold.k.item(), learnable=manifold.k.requires_grad)
     if isinstance(manifold, geoopt.Euclidean):
         return Euclidean()
     raise InputError(

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from riemhbp._errors import InputError, check_choice, given, refuse
 from riemhbp._geoopt import geoopt
+from riemhbp.manifolds._resolve import learning, resolve
 from riemhbp.nn._bilinear import BilinearHead
 from riemhbp.nn._head import Head, LinearHead, MaxRadius
 from riemhbp.nn._low_rank import KRHead, MaclaurinHead
@@ -25,6 +26,7 @@ class ProxyClassifier(nn.Module):
         dim: The dimension of the manifold, 256 by default. For ``"bilinear"`` it is an upper limit, with no default.
         manifold: ``"poincare"``, ``"lorentz"`` (the default), ``"euclidean"`` or a manifold.
         c: Minus the curvature, for a manifold given by name. 1 by default.
+        learn_curvature: Train c too, from that start. See ``make_optimizer``.
         distance: ``"geodesic"`` or ``"squared_lorentzian"``.
         temperature: The logits are -distance / temperature.
         max_radius: See ``LinearHead``.
@@ -45,6 +47,7 @@ class ProxyClassifier(nn.Module):
         dim: int | None = None,
         manifold: str | geoopt.Manifold | None = None,
         c: float | None = None,
+        learn_curvature: bool = False,
         distance: str = "geodesic",
         temperature: float = TEMPERATURE,
         max_radius: MaxRadius = "auto",
@@ -55,6 +58,8 @@ class ProxyClassifier(nn.Module):
         options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
         if max_radius != "auto":
             options["max_radius"] = max_radius
+        if learn_curvature:
+            options["manifold"] = learning(resolve("lorentz" if manifold is None else manifold, c))
         if isinstance(head, Head):
             refuse(options, "a head that is already built has its own")
             if head.in_features != in_features:
@@ -87,5 +92,5 @@ class ProxyClassifier(nn.Module):
         return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + self.head._weighted_penalty(x)
 
     def _logits(self, x: Tensor) -> Tensor:
-        distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies.weight, self.proxies.distance)
+        distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies._points(), self.proxies.distance)
         return self.proxies._logits(distances, x.shape[:-1])

@@ -55,8 +55,8 @@ class Proxies(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         """Logits ``(..., num_classes)`` from points ``(..., coordinates)``."""
         self.manifold._check(points, self.weight[0])
-        distances = self.manifold.pairwise(points.reshape(-1, points.shape[-1]), self.weight, distance=self.distance)
-        return self._logits(distances, points.shape[:-1])
+        rows = points.reshape(-1, points.shape[-1])
+        return self._logits(self.manifold.pairwise(rows, self._points(), distance=self.distance), points.shape[:-1])
 
     @torch.no_grad()
     def set_to_centroids(self, points: Tensor, labels: Tensor) -> None:
@@ -72,9 +72,13 @@ class Proxies(nn.Module):
         for label, centroid in centroids.items():
             self.weight[label] = centroid
 
+    def _points(self) -> Tensor:
+        return self.manifold._following_c(self.weight)
+
     def _logits(self, distances: Tensor, batch_shape: torch.Size) -> Tensor:
         return (distances / -self.temperature).reshape(*batch_shape, self.num_classes)
 
+    @torch.no_grad()
     def _start(self) -> Tensor:
         """The float64 starting points, in random directions."""
         generator = torch.Generator().manual_seed(self._seed)
@@ -87,7 +91,7 @@ class Proxies(nn.Module):
         before = self.weight.detach()
         super()._apply(fn, recurse)
         if self.weight.dtype == torch.float64 != before.dtype:
-            start = self._start().detach()
+            start = self._start()
             if torch.equal(before, start.to(before)):
                 self.weight.data.copy_(start)
         return self

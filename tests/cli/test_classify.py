@@ -39,3 +39,9 @@ def test_bad_input_exits_2_with_one_message(command, arguments, message):
     status, out, err = command("classify", *arguments.split())
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+def test_the_curvature_can_be_learned(command, model):
+    arguments = ["classify", "digits", "--manifold", model, "--seeds", 1, "--epochs", 10, "--json"]
+    assert json.loads(command(*arguments)[1])["c"] == 1
+    assert 0.01 < abs(json.loads(command(*arguments, "--learn-curvature")[1])["c"] - 1) < 0.5
