@@ -17,6 +17,7 @@ import torch
 from riemhbp._atomic import replacing
 
 RESULTS = Path(__file__).parent / "results"
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 _PACKAGES = ("riemhbp", "torch", "geoopt", "torch-geometric", "numba", "numpy")
 
 
@@ -58,6 +59,13 @@ class Study:
                 stream.write(f"{{\n{lines}\n}}\n".encode())
         finally:
             os.close(lock)
+
+    def save_figure(self, name: str, figure: Any) -> str:
+        """Beside the docs, or with the results if those go elsewhere. Returns the file's name."""
+        file = (FIGURES if self.path.parent == RESULTS else self.path.parent) / f"{name}.png"
+        with replacing(file) as stream:
+            figure.savefig(stream, format="png", dpi=90)
+        return file.name
 
     def entries(self) -> dict[str, Any]:
         return json.loads(self.path.read_text()) if self.path.exists() else {}

@@ -51,3 +51,11 @@ def relative_error(found, exact):
 def tangents(count, dim, length, dtype=torch.float64):
     """Vectors of one length in random directions."""
     return (length * torch.nn.functional.normalize(torch.randn(count, dim, dtype=torch.float64))).to(dtype)
+
+
+def rounding_distance(model, point, tangent):
+    """How far a stored point lies from the exact image of a tangent vector, at c = 1."""
+    values = [mp.mpf(value) for value in tangent.tolist()]
+    length = mp.norm(values)
+    exact = [mp.cosh(length), *(mp.sinh(length) * value / length for value in values)]
+    return float(mp.acosh(-minkowski(sheet(model, point, 1), exact)))
