@@ -39,14 +39,14 @@ def centroid_against_beta(figure: Figure) -> None:
     left.plot(*spatial.T, "ko", label="points")
     figure.colorbar(left.scatter(*path.T, c=betas, norm="log", s=12, label="centroids"), label="beta")
     left.set(xlim=(-0.2, 3.5), ylim=(-0.2, 3.5), aspect=1)
-    left.legend(loc="center left")
+    left.legend(loc="lower right")
     right.semilogx(betas, path.norm(dim=1))
-    right.set(xlabel="beta", ylabel="norm of the centroid's spatial coordinates")
+    right.set(xlabel="beta", ylabel="the centroid's spatial norm")
 
 
 def pooling_hierarchy(figure: Figure) -> None:
-    figure.suptitle("Song et al., Figure 2: equally spaced classes form two groups once they are pooled")
-    angles = torch.tensor([-0.22, 0.22, 1.35, 1.79])
+    figure.suptitle("Song et al., Figure 2: classes with no groups among the features form two once they are pooled")
+    angles = torch.tensor([10.0, 170, 100, 260]).deg2rad()
     centres = torch.stack([angles.cos(), angles.sin()], 1)
     x = 2 * centres[:, None] + 0.07 * torch.randn(4, 40, 2, generator=torch.Generator().manual_seed(0))
     head = rh.nn.BilinearHead(2, constant=None, rescale=False, max_radius=None)
@@ -63,6 +63,7 @@ def pooling_hierarchy(figure: Figure) -> None:
         ):
             panel.scatter(*members.T, s=6, color=colour, label=f"class {index + 1}")
         panel.set(title=title, aspect=1)
+    panel.legend(loc="center")
 
 
 def orthogonal_error(figure: Figure) -> None:

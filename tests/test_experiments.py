@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from experiments import tables
+
 ROOT = Path(__file__).parents[1]
 SCRIPTS = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts)
@@ -26,3 +28,8 @@ def test_a_script_records_its_runs_and_does_not_repeat_them(script, tmp_path, mo
     assert all(entry["result"] and entry["environment"]["torch"] for entry in entries.values())
     main()
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/**/*.md")), ids=lambda page: page.name)
+def test_the_tables_in_the_docs_are_those_of_the_results(page):
+    assert tables.filled(page) == page.read_text("utf-8"), "run python -m experiments.tables"

@@ -28,7 +28,7 @@ def errors(model: str, dtype: str, radius: float, points: int) -> dict[str, Any]
     """Points in 8 dimensions at c = 1. ``near`` lies 1e-3 further out than ``x``, before both are rounded."""
     torch.manual_seed(0)
     kind, ours = getattr(torch, dtype), resolve(model)
-    stock = (geoopt.PoincareBall if model == "poincare" else geoopt.Lorentz)().to(kind)
+    stock = (geoopt.PoincareBall if model == "poincare" else geoopt.Lorentz)(torch.ones((), dtype=kind))
     u, v = (oracle.tangents(points, 8, radius) for _ in range(2))
     try:
         x, y, near = (ours.from_tangent(w.to(kind)) for w in (u, v, u * (1 + 1e-3 / radius)))
