@@ -48,7 +48,9 @@ def retrieval() -> Rows:
     yield ["", "Mean rank / MAP", "The paper's best", "A parent is nearest", "Spearman", "Largest radius", "Seconds"]
     for source in retrieval_script.SOURCES:
         run = found[f"{source}/fast"]
-        rest = f"{run['parent_nearest']:.1%} {run['spearman']:.2f} {run['max_radius']:.1f} {run['training_seconds']:.1f}"
+        rest = (
+            f"{run['parent_nearest']:.1%} {run['spearman']:.2f} {run['max_radius']:.1f} {run['training_seconds']:.1f}"
+        )
         yield [source, _ranking(run), QUOTED["retrieval"][source]["beta 0.01"], *rest.split()]
 
 

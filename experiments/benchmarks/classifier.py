@@ -40,9 +40,10 @@ def stock_step(data: Data, recipe: rh.graph.Recipe, classes: int) -> Callable[[]
 
 def training_step(data_root: str | None, graph: str, layers: int, repeats: int) -> dict[str, Any]:
     data, recipe = rh.datasets.load_graph(graph, data_root=data_root), replace(rh.datasets.preset(graph), layers=layers)
-    classes, training = int(data.y.max()) + 1, (data.train_mask, data.y[data.train_mask])
+    classes = int(data.y.max()) + 1
     model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, classes))
-    ours = partial(train_step, model, optimizer_for(model, recipe), model._inputs(data), training)
+    loss = partial(model._loss, model._inputs(data), data.train_mask, data.y[data.train_mask])
+    ours = partial(train_step, model, optimizer_for(model), loss)
     times = median_seconds({"ours": ours, "stock": stock_step(data, recipe, classes)}, repeats)
     return {"seconds": times, "speedup": times["stock"] / times["ours"]}
 

@@ -10,17 +10,18 @@ from riemhbp.cli._classify import classify
 from riemhbp.cli._embed import embed
 from riemhbp.cli._evaluate import evaluate
 from riemhbp.cli._info import info
+from riemhbp.cli._link import link
 
 __all__ = ["main"]
 
 _app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (embed, evaluate, info, classify):
+for _command in (embed, evaluate, info, classify, link):
     _app.command()(_command)
 
 
 @_app.callback()
 def _riemhbp() -> None:
-    """Hyperbolic representation learning: embed a hierarchy, or classify the nodes of a graph."""
+    """Hyperbolic representation learning: embed a hierarchy, or predict a graph's labels and links."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -5,9 +5,10 @@ from importlib import resources
 
 from riemhbp.datasets._graphs import graph_name
 from riemhbp.graph import Recipe
+from riemhbp.graph._recipe import GENERIC
 
 
-def preset(name: str, *, backbone: str = "gcnii") -> Recipe:
-    """The recipe that ``riemhbp classify`` uses for a named graph. Every head, the baseline too, gets the same one."""
+def preset(name: str, *, backbone: str = "gcnii", task: str = "classify") -> Recipe:
+    """The recipe of a named graph for ``"classify"`` or ``"link"``. Every head, the baseline too, gets the same one."""
     table = tomllib.loads(resources.files(__package__).joinpath("presets.toml").read_text("utf-8"))[graph_name(name)]
-    return Recipe(backbone=backbone, **{**table["any"], **table.get(backbone, {})})
+    return Recipe._from_table({**GENERIC[table.pop("kind")], **table}, backbone, task)

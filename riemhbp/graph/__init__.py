@@ -1,7 +1,19 @@
-"""Node classification on torch-geometric graphs."""
+"""Node classification and link prediction on torch-geometric graphs."""
 
-from riemhbp.graph._classify import Classification, classify, summarize
+from riemhbp.graph._classify import Classification, classify
+from riemhbp.graph._link_model import LinkPredictor
+from riemhbp.graph._links import LinkPrediction, predict_links
 from riemhbp.graph._model import NodeClassifier
 from riemhbp.graph._recipe import Recipe
+from riemhbp.graph._summary import summarize
 
-__all__ = ["Classification", "NodeClassifier", "Recipe", "classify", "summarize"]
+__all__ = [
+    "Classification",
+    "LinkPrediction",
+    "LinkPredictor",
+    "NodeClassifier",
+    "Recipe",
+    "classify",
+    "predict_links",
+    "summarize",
+]

@@ -1,8 +1,7 @@
 """Train and score a node classifier."""
 
-import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,12 +11,12 @@ from torch_geometric.data import Data
 
 from riemhbp._errors import InputError, check_choice, check_seed, given, refuse
 from riemhbp._geoopt import geoopt
-from riemhbp._progress import progress_bar
+from riemhbp._random import seeded
 from riemhbp.analysis import kmeans
 from riemhbp.graph._data import features_and_edges, labels_and_split
 from riemhbp.graph._model import NodeClassifier, Softmax
 from riemhbp.graph._recipe import Recipe
-from riemhbp.graph._training import fit
+from riemhbp.graph._training import History, fit
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._classifier import HEADS
 
@@ -37,6 +36,7 @@ class Classification:
         epoch: The epoch that was kept.
         radius: √c times the points' mean distance from the origin. Below about 1, space is nearly flat.
         c: Minus the curvature, as set or as learned.
+        history: (epoch, training loss, validation accuracy), every five epochs.
     """
 
     model: NodeClassifier
@@ -49,6 +49,7 @@ class Classification:
     epoch: int
     radius: float
     c: float
+    history: History = field(repr=False)
 
 
 def classify(
@@ -90,30 +91,18 @@ def classify(
     recipe = recipe or Recipe.generic(data)
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed):
         classes = int(labels[train | validation].max()) + 1
         model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options))
         inputs = model._inputs(data)
-        with progress_bar(f"seed {seed}:", recipe.epochs, progress) as advance:
-            best, epoch = fit(model, inputs, recipe, (train, labels[train]), (validation, labels[validation]), advance)
+        loss = partial(model._loss, inputs, train, labels[train])
+        score = partial(model._accuracy, inputs, validation, labels[validation])
+        found = fit(model, loss, score, f"seed {seed}:" if progress else None)
     with torch.no_grad():
         scores = _scores(model, model.backbone(inputs)[test], labels[test], seed)
-    return Classification(model=model, recipe=recipe, seed=seed, validation_accuracy=best, epoch=epoch, **scores)
-
-
-def summarize(runs: Sequence[Classification]) -> dict[str, Any]:
-    """Plain data for JSON: each score's mean, its sample deviation as ``<score>_std``, and the ``runs`` themselves."""
-    if not runs:
-        raise InputError("There are no runs to summarize.")
-    names = [name for name in vars(runs[0]) if name not in ("model", "recipe")]
-    rows = [{name: getattr(run, name) for name in names} for run in runs]
-    summary: dict[str, Any] = {}
-    for name in (name for name in names if name not in ("seed", "epoch")):
-        values = [row[name] for row in rows]
-        summary[name] = statistics.fmean(values)
-        summary[f"{name}_std"] = statistics.stdev(values) if len(values) > 1 else 0.0
-    return {**summary, "runs": rows}
+    return Classification(
+        model, recipe, seed, validation_accuracy=found.best, epoch=found.epoch, history=found.history, **scores
+    )
 
 
 def _classifier(width: int, classes: int, head: str, options: dict[str, Any]) -> ProxyClassifier | Softmax:

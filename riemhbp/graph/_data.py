@@ -29,12 +29,16 @@ def features_and_edges(data: Data) -> tuple[Tensor, Tensor]:
         raise InputError(f"data.x must be a tensor of shape (nodes, features), got {_describe(x)}.")
     x = x.detach().to_dense().to(torch.promote_types(x.dtype, torch.float32))
     check_finite("data.x", x)
-    if not isinstance(edges, Tensor) or edges.ndim != 2 or len(edges) != 2 or not _is_whole(edges):
-        raise InputError(f"data.edge_index must be integers of shape (2, edges), got {_describe(edges)}.")
-    outside = edges[(edges < 0) | (edges >= len(x))]
+    return x, checked_pairs("data.edge_index", edges, len(x))
+
+
+def checked_pairs(what: str, pairs: object, nodes: int) -> Tensor:
+    if not isinstance(pairs, Tensor) or pairs.ndim != 2 or len(pairs) != 2 or not _is_whole(pairs):
+        raise InputError(f"{what} must be integers of shape (2, edges), got {_describe(pairs)}.")
+    outside = pairs[(pairs < 0) | (pairs >= nodes)]
     if len(outside):
-        raise InputError(f"data.edge_index names node {outside[0].item()}, but data.x has rows 0 to {len(x) - 1}.")
-    return x, edges.long()
+        raise InputError(f"{what} names node {outside[0].item()}, but data.x has rows 0 to {nodes - 1}.")
+    return pairs.long()
 
 
 def labels_and_split(data: Data, seed: int) -> tuple[Tensor, list[Tensor]]:

@@ -18,6 +18,12 @@ class Inputs:
     def __init__(self, x: Tensor, edge_index: Tensor) -> None:
         self.x, self.edge_index = x, edge_index
 
+    def rewired(self, edge_index: Tensor) -> "Inputs":
+        """The same features on other edges."""
+        other = Inputs(self.x, edge_index)
+        other._sparse_x = self._sparse_x
+        return other
+
     @cached_property
     def adjacency(self) -> SparseMatrix:
         """The adjacency with self-loops, normalised as in GCN. Row i gathers the messages sent to node i."""

@@ -1,6 +1,8 @@
 """How to prepare a graph's features and train its backbone."""
 
+import tomllib
 from dataclasses import dataclass
+from importlib import resources
 from typing import Any, Self
 
 from torch_geometric.data import Data
@@ -12,6 +14,7 @@ BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")
 FEATURES = ("rows", "standard", "raw")
 ATTENTION_HEADS = {"gat": 8, "transformer": 2}
 
+GENERIC = tomllib.loads(resources.files(__package__).joinpath("generic.toml").read_text("utf-8"))
 _COUNTS_BELOW = 0.15  # non-negative features with a smaller share of non-zeros are taken for word counts
 
 
@@ -80,15 +83,18 @@ class Recipe:
                 raise InputError(f"{name} must be below 1, got {getattr(self, name)}.")
 
     @classmethod
-    def generic(cls, data: Data, *, backbone: str = "gcnii") -> Self:
+    def generic(cls, data: Data, *, backbone: str = "gcnii", task: str = "classify") -> Self:
         """The recipe for a graph without a preset. It looks at the features only.
 
         Sparse, non-negative features are taken for word counts, which need strong regularisation. Any others are
-        taken for measurements, which dropout would corrupt.
+        taken for measurements, which dropout would corrupt. ``task`` is ``"classify"`` or ``"link"``.
         """
         x, _ = features_and_edges(data)
-        if (x >= 0).all() and x.count_nonzero() < _COUNTS_BELOW * x.numel():
-            return cls(backbone=backbone)
-        shallow: dict[str, Any] = {"layers": 4, "alpha": 0.5, "theta": 1.5} if backbone == "gcnii" else {}
-        plain: dict[str, Any] = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
-        return cls(backbone=backbone, features="standard", lr=0.003, epochs=400, patience=200, **plain, **shallow)
+        counts = bool((x >= 0).all() and x.count_nonzero() < _COUNTS_BELOW * x.numel())
+        return cls._from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
+
+    @classmethod
+    def _from_table(cls, table: dict[str, Any], backbone: str, task: str) -> Self:
+        """The task's ``any`` settings, then those for the backbone."""
+        check_choice("task", task, table)
+        return cls(backbone=backbone, **{**table[task]["any"], **table[task].get(backbone, {})})

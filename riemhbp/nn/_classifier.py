@@ -1,6 +1,7 @@
 """A head and class proxies as one module."""
 
 import inspect
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -13,6 +14,14 @@ from riemhbp.nn._low_rank import KRHead, MaclaurinHead
 from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
 
 HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": KRHead, "maclaurin": MaclaurinHead}
+
+
+def make_head(in_features: int, name: str, *, learn_curvature: bool = False, **options: Any) -> Head:
+    check_choice("head", name, HEADS)
+    refuse(sorted(options.keys() - inspect.signature(HEADS[name]).parameters), f"the {name} head has no kernel")
+    if learn_curvature:
+        options["manifold"] = learning(resolve(options.get("manifold", "lorentz"), options.get("c")))
+    return HEADS[name](in_features, **options)
 
 
 class ProxyClassifier(nn.Module):
@@ -56,19 +65,16 @@ class ProxyClassifier(nn.Module):
     ) -> None:
         super().__init__()
         options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
+        options |= given(learn_curvature=learn_curvature or None)
         if max_radius != "auto":
             options["max_radius"] = max_radius
-        if learn_curvature:
-            options["manifold"] = learning(resolve("lorentz" if manifold is None else manifold, c))
         if isinstance(head, Head):
             refuse(options, "a head that is already built has its own")
             if head.in_features != in_features:
                 raise InputError(f"in_features is {in_features}, but the head takes {head.in_features}.")
             self.head = head
         else:
-            check_choice("head", head, HEADS)
-            refuse(sorted(options.keys() - inspect.signature(HEADS[head]).parameters), f"the {head} head has no kernel")
-            self.head = HEADS[head](in_features, **options)
+            self.head = make_head(in_features, head, **options)
         self.proxies = Proxies(
             num_classes, self.head.dim, manifold=self.manifold, distance=distance, temperature=temperature
         )

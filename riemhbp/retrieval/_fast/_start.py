@@ -8,6 +8,7 @@ from riemhbp.retrieval._fast._state import NARROWEST, NARROWEST_LEAF, WIDEST
 MOST_CRAMPED = 3  # up to this dimension, arcs of one circle do better than random offsets
 _OFFSET = 1.6  # from the parent, in the parent's widths
 _OVERLAP = 1.2  # how much wider a cap starts than its share
+_CROWD = 80_000  # with more nodes, caps start narrower, or they stay entangled
 _LEAF_DROP = 5.0
 _VIRTUAL_WIDTH = 0.5**0.5
 
@@ -39,13 +40,14 @@ def _in_caps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Random offsets, which in several dimensions lie well apart."""
     directions, width = np.zeros((len(size), dim)), np.full(len(size), _VIRTUAL_WIDTH)
+    overlap = _OVERLAP * min(1, _CROWD / size[-1]) ** 0.15
     for span in levels:
         parent = tree.parent[span]
         centre, offset = directions[parent], generator.standard_normal((len(parent), dim))
         offset = _unit(offset - centre * (offset * centre).sum(1, keepdims=True))
         reach = np.maximum(width[parent], np.exp(NARROWEST / 2))
         directions[span] = _unit(centre + _OFFSET * reach[:, None] * offset)
-        share = _OVERLAP * (size[span] / size[parent]) ** (1 / (dim - 1))
+        share = overlap * (size[span] / size[parent]) ** (1 / (dim - 1))
         width[span] = width[parent] * np.minimum(share, 0.9 if span.start else 1)
     return directions, width
 

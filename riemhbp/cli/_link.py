@@ -1,0 +1,39 @@
+"""``riemhbp link``."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import riemhbp as rh
+from riemhbp._errors import check_count, given
+from riemhbp.cli import _options as o
+from riemhbp.cli._output import report_runs
+from riemhbp.cli._source import GRAPH_HELP, load_graph
+
+
+def link(
+    graph: Annotated[str, Argument(help=GRAPH_HELP)],
+    backbone: o.Backbone = "gcnii",
+    head: o.Head = "kr",
+    manifold: o.Manifold = None,
+    curvature: o.Curvature = None,
+    learn_curvature: o.LearnCurvature = False,
+    distance: o.Distance = None,
+    dim: o.Dim = None,
+    kernel: o.Kernel = None,
+    kr_weight: o.KrWeight = None,
+    seeds: o.Seeds = 3,
+    epochs: o.Epochs = None,
+    data_root: o.DataRoot = None,
+    as_json: o.Json = False,
+) -> None:
+    """Hide 15% of a graph's edges, train a link predictor on the rest, and print its test AUROC over seeds.
+
+    Example: riemhbp link digits --seeds 1
+    """
+    check_count("--seeds", seeds)
+    data, recipe = load_graph(graph, data_root, backbone, "link", epochs)
+    options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
+    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
+    runs = [rh.graph.predict_links(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
+    report_runs(graph, runs, options, {"AUROC": "{auroc:.1%} ± {auroc_std:.1%}"}, as_json)

@@ -1,0 +1,22 @@
+"""Scores over seeds."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from riemhbp._errors import InputError
+from riemhbp.graph._classify import Classification
+from riemhbp.graph._links import LinkPrediction
+
+
+def summarize(runs: Sequence[Classification] | Sequence[LinkPrediction]) -> dict[str, Any]:
+    """Plain data for JSON: each score's mean, its sample deviation as ``<score>_std``, and the ``runs`` themselves."""
+    if not runs:
+        raise InputError("There are no runs to summarize.")
+    rows = [{name: value for name, value in vars(run).items() if isinstance(value, int | float)} for run in runs]
+    summary: dict[str, Any] = {}
+    for name in (name for name in rows[0] if name not in ("seed", "epoch")):
+        values = [row[name] for row in rows]
+        summary[name] = statistics.fmean(values)
+        summary[f"{name}_std"] = statistics.stdev(values) if len(values) > 1 else 0.0
+    return {**summary, "runs": rows}
