@@ -33,8 +33,8 @@ class Preparation(nn.Module):
             self.out_features += ramps * self.in_features + _MAX_DEGREE + 1
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        if self.kind == "rows":
-            return nn.functional.normalize(x, p=1, dim=1, eps=torch.finfo(x.dtype).tiny)
+        if self.kind in ("rows", "unit"):
+            return nn.functional.normalize(x, p=1 if self.kind == "rows" else 2, dim=1, eps=torch.finfo(x.dtype).tiny)
         if self.kind == "standard":
             degree = edge_index[1].bincount(minlength=len(x)).clamp_max(_MAX_DEGREE)
             one_hot = nn.functional.one_hot(degree, _MAX_DEGREE + 1).to(x.dtype)

@@ -43,7 +43,8 @@ class Nearness(nn.Module):
         self.offset = nn.Parameter(torch.tensor(_OFFSET))
 
     def encode(self, features: Tensor) -> tuple[Tensor, Tensor | float]:
-        x = self.head._scaled(features)
+        # Each row gets length 1. With one scale for the batch, pushing negatives apart inflates the rows' common part.
+        x = self.head._scaled(nn.functional.normalize(features, dim=-1))
         return self.head._points(x), self.head._weighted_penalty(x) if self.training else 0.0
 
     def forward(self, left: Tensor, right: Tensor) -> Tensor:

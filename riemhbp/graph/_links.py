@@ -94,7 +94,7 @@ def predict_links(
 
 def _decoder(width: int, head: str, options: dict[str, Any], scoring: dict[str, Any]) -> Nearness | DotProduct:
     if head != "softmax":
-        return Nearness(make_head(width, head, **options), **scoring)
+        return Nearness(make_head(width, head, rescale=False, **options), **scoring)
     refuse(options | scoring, "the softmax baseline has no manifold or kernel")
     return DotProduct(width)
 

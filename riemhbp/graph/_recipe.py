@@ -11,7 +11,7 @@ from riemhbp._errors import InputError, check_choice, check_count, check_positiv
 from riemhbp.graph._data import features_and_edges
 
 BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")
-FEATURES = ("rows", "standard", "raw")
+FEATURES = ("rows", "unit", "standard", "raw")
 ATTENTION_HEADS = {"gat": 8, "transformer": 2}
 
 GENERIC = tomllib.loads(resources.files(__package__).joinpath("generic.toml").read_text("utf-8"))
@@ -24,8 +24,9 @@ class Recipe:
 
     Attributes:
         backbone: ``"gcnii"``, ``"gcn"``, ``"gat"``, ``"sage"`` or ``"transformer"``.
-        features: ``"rows"`` scales each row to an absolute sum of 1. ``"standard"`` standardises each column, and
-            adds ramps between its quantiles and a one-hot of the degree. ``"raw"`` changes nothing.
+        features: ``"rows"`` scales each row to an absolute sum of 1, and ``"unit"`` to length 1. ``"standard"``
+            standardises each column, and adds ramps between its quantiles and a one-hot of the degree. ``"raw"``
+            changes nothing.
         layers: By default 16 for GCNII, and 2 for the others.
         hidden: The width of every layer.
         alpha: GCNII's share of the first layer in each later one, 0.1 by default.

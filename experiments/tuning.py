@@ -1,0 +1,133 @@
+"""Trials on validation data, each one change to a preset. The KR head and the baseline get equally many.
+
+No test score is recorded. Seeds start at 10, so they are not those of any table.
+"""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import asdict, fields, replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+import riemhbp as rh
+from experiments.runner import Study
+from riemhbp._random import seeded
+from riemhbp.graph._classify import _classifier, _scores
+from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._training import fit
+
+FIRST_SEED = 10
+_UNLABELLED_ROWS = 512
+_RECIPE = {field.name for field in fields(rh.graph.Recipe)}
+
+LINK_TRIALS: list[dict[str, Any]] = [
+    {},
+    {"lr": 0.003},
+    {"hidden": 128},
+    {"input_dropout": 0.5},
+    {"dropout": 0.2},
+    {"epochs": 800, "patience": 300},
+]
+LINK_ARMS = {"kr": {"backbone": "gcnii", "head": "kr"}, "baseline": {"backbone": "gcn", "head": "softmax"}}
+
+SHARED_TRIALS: list[dict[str, Any]] = [{}, {"consistency": 1.0}, {"consistency": 3.0}, {"lr": 0.02}]
+OWN_TRIALS: dict[str, list[dict[str, Any]]] = {
+    "kr": [
+        {"temperature": 0.05},
+        {"temperature": 0.2},
+        {"learn_curvature": True},
+        {"max_radius": 0.5},
+        {"centroid_start": True},
+        {"unlabelled_kr": True},
+    ],
+    "softmax": [
+        {"lr": 0.005},
+        {"dropout": 0.3},
+        {"input_dropout": 0.8},
+        {"input_decay": 1e-4},
+        {"layer_decay": 1e-3},
+        {"alpha": 0.2},
+    ],
+}
+
+
+def trial_loss(
+    model: rh.graph.NodeClassifier, inputs: Inputs, data: Data, consistency: float, unlabelled_kr: bool
+) -> Callable[[], Tensor]:
+    """With ``consistency``, random nodes are drawn towards the sharpened running mean of their earlier dropout views."""
+    memory, steps = torch.zeros(len(data.x), int(data.y.max()) + 1), iter(range(model.recipe.epochs))
+
+    def loss_of() -> Tensor:
+        features, some = model.backbone(inputs), torch.randperm(len(data.x))[:_UNLABELLED_ROWS]
+        loss = model.classifier.loss(features[data.train_mask], data.y[data.train_mask])
+        if unlabelled_kr:
+            loss = loss + model.classifier.head.penalty(features[some])
+        if consistency:
+            view = model.classifier(features[some]).softmax(1)
+            memory[some] = memory[some].lerp(view.detach(), 0.3)
+            target = torch.nn.functional.normalize(memory[some].square(), p=1)
+            ramp = min(1, 4 * next(steps) / model.recipe.epochs)
+            loss = loss + ramp * consistency * (view - target).square().sum(1).mean()
+        return loss
+
+    return loss_of
+
+
+def classify_once(
+    data: Data,
+    recipe: rh.graph.Recipe,
+    seed: int,
+    head: str,
+    consistency: float = 0.0,
+    centroid_start: bool = False,
+    unlabelled_kr: bool = False,
+    **options: Any,
+) -> dict[str, float]:
+    with seeded(seed):
+        model = rh.graph.NodeClassifier(
+            data.x, recipe, _classifier(recipe.hidden, int(data.y.max()) + 1, head, options)
+        )
+        inputs, labels = model._inputs(data), data.y[data.val_mask]
+        if centroid_start:
+            points = model.points(data)[data.train_mask]
+            model.classifier.proxies.set_to_centroids(points, data.y[data.train_mask])
+        loss_of = trial_loss(model, inputs, data, consistency, unlabelled_kr)
+        found = fit(model, loss_of, partial(model._accuracy, inputs, data.val_mask, labels), None)
+    with torch.no_grad():
+        return {**_scores(model, model.backbone(inputs)[data.val_mask], labels, seed), "epoch": found.epoch}
+
+
+def link_once(data: Data, recipe: rh.graph.Recipe, seed: int, head: str) -> dict[str, float]:
+    run = rh.graph.predict_links(data, recipe=recipe, seed=seed, head=head)
+    return {"auroc": run.validation_auroc, "epoch": run.epoch}
+
+
+def trial(once: Callable[..., Any], data: Data, recipe: dict[str, Any], seeds: int, **options: Any) -> dict[str, Any]:
+    runs = [once(data, rh.graph.Recipe(**recipe), FIRST_SEED + seed, **options) for seed in range(seeds)]
+    return {**{name: statistics.fmean(run[name] for run in runs) for name in runs[0]}, "runs": runs}
+
+
+def main() -> None:
+    study = Study("tuning", __doc__)
+    tasks = [("link", link_once, arm, fixed, LINK_TRIALS) for arm, fixed in LINK_ARMS.items()]
+    tasks += [
+        ("classify", classify_once, head, {"head": head}, SHARED_TRIALS + own) for head, own in OWN_TRIALS.items()
+    ]
+    for graph in ["digits"] if study.quick else ["cora", "airport", "citeseer", "pubmed"]:
+        data = rh.datasets.load_graph(graph, data_root=study.data_root)
+        for task, once, arm, fixed, trials in tasks:
+            for change in trials:
+                settings = fixed | change | ({"epochs": 1} if study.quick else {})
+                preset = rh.datasets.preset(graph, backbone=settings.pop("backbone", "gcnii"), task=task)
+                recipe = replace(preset, **{name: settings.pop(name) for name in _RECIPE & settings.keys()})
+                name = f"{task}/{graph}/{arm}/{', '.join(f'{k} {v}' for k, v in change.items()) or 'preset'}"
+                seeds = 1 if study.quick else 2
+                study.run(name, partial(trial, once, data), recipe=asdict(recipe), seeds=seeds, **settings)
+
+
+if __name__ == "__main__":
+    main()
