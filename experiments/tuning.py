@@ -58,7 +58,7 @@ OWN_TRIALS: dict[str, list[dict[str, Any]]] = {
 def trial_loss(
     model: rh.graph.NodeClassifier, inputs: Inputs, data: Data, consistency: float, unlabelled_kr: bool
 ) -> Callable[[], Tensor]:
-    """With ``consistency``, random nodes are drawn towards the sharpened running mean of their earlier dropout views."""
+    """``consistency`` draws random nodes towards the sharpened running mean of their earlier dropout views."""
     memory, steps = torch.zeros(len(data.x), int(data.y.max()) + 1), iter(range(model.recipe.epochs))
 
     def loss_of() -> Tensor:

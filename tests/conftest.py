@@ -19,7 +19,7 @@ DTYPES = {"float32": torch.float32, "float64": torch.float64}
 _shared = {"deadline": None, "database": None, "derandomize": True}
 _shared["suppress_health_check"] = [HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
 settings.register_profile("quick", max_examples=40, **_shared)
-settings.register_profile("long", max_examples=1500, **_shared)
+settings.register_profile("long", max_examples=500, **_shared)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -27,7 +27,7 @@ def load_hierarchy(name: str, *, data_root: DataRoot = None) -> Hierarchy:
     if name == "mesh":  # a tree number's parent is that number less its last part
         numbers = re.findall(r"/([^/>]+)>", fetch("upstream/mesh_rank.txt", data_root).read_text("utf-8"))
         return Hierarchy((number, number.rpartition(".")[0]) for number in numbers if "." in number)
-    return read_hierarchy(fetch(f"hierarchies/{name}.tsv", data_root))
+    return read_hierarchy(fetch(f"hierarchies/{name}.tsv", data_root), format="edges")
 
 
 def _wordnet(part: str) -> list[list[str]]:

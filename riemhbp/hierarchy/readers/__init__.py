@@ -1,5 +1,5 @@
-"""From a user's file to a ``Hierarchy``."""
+"""From a user's file, frame or graph to a ``Hierarchy``."""
 
-from riemhbp.hierarchy.readers._edge_list import read_hierarchy
+from riemhbp.hierarchy.readers._dispatch import read_hierarchy
 
 __all__ = ["read_hierarchy"]

@@ -1,104 +1,117 @@
-"""Tables with one (child, parent) link a row."""
+"""Tables with one (child, parent) link a row, and tables with one node a row."""
 
-import os
 import re
-import warnings
-from collections import Counter
-from pathlib import Path
+from typing import NamedTuple
 
 from riemhbp._errors import InputError
-from riemhbp._table import Row, read_rows
-from riemhbp.hierarchy._hierarchy import CycleError, Hierarchy
+from riemhbp._table import TITLE_ROWS, Row, below_header
+from riemhbp.hierarchy.readers._reading import Reading
 
 _PARENT = re.compile(r"(parent|broader|hypernym|ancestor|super(?=\w))(.*)|target|to|dst|id2")
 _CHILD = re.compile(r"(child|narrower|hyponym|descendant|sub(?=class|categ|type)).*|source|from|src|id1")
-_NODE = ("id", "node", "name", "code", "term", "concept", "category", "class", "item")  # a child, beside a parent
-_TITLE_ROWS = 20
+_NODES = ("node", "code", "term", "concept", "category", "class", "item")
+_NODE = ("id", *(f"{node}id" for node in _NODES), "code", "name", *_NODES)  # a child, beside a parent
+_LABEL = re.compile(rf"({'|'.join(_NODES)}|child|pref|display)?(name|label|title)")
+_NO_PARENT = ("null", "none", "na", "n/a", "nan", "\\n", "-", "-1")  # unless a node has that id
+_NUMBER = re.compile(r"[-+]?[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
-def read_hierarchy(path: str | os.PathLike[str]) -> Hierarchy:
-    """Read a UTF-8 edge list: one child and its parent a row, direct or transitively closed.
-
-    Tabs, commas, semicolons, bars or spaces separate the columns. With a header such as ``parent,child``, the columns
-    may come in any order, among others, and under a title. Without one the child comes first, and only numbers, which
-    are ignored, may follow the parent. Names stay exactly as written, less the spaces around them.
-    """
-    file = Path(path)
-    rows = read_rows(file)
-    for position, row in enumerate(rows[:_TITLE_ROWS]):
-        if columns := _header(row):
-            _check_title(file, rows[:position], rows[position:])
-            body = [later for later in rows[position + 1 :] if later.cells != row.cells]
-            links = _links(file, body, *columns)
-            break
-    else:
-        links = _links_without_header(file, rows)
-    try:
-        return Hierarchy(links)
-    except CycleError as error:
-        line = max(links[pair] for pair in zip(error.path, error.path[1:], strict=False))
-        raise InputError(f"{file}, line {line}: {error}") from error
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
+class Header(NamedTuple):
+    position: int
+    child: int
+    parent: int
+    label: int | None
+    of_nodes: bool  # each row is a node with its parent, as in `id,parent_id,name`
 
 
-def _header(row: Row) -> tuple[int, int] | None:
-    """The child's and the parent's column, if the row names them."""
-    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
-    for parent, match in enumerate(map(_PARENT.fullmatch, words)):
-        if match:
+def find_header(rows: list[Row]) -> Header | None:
+    for position, row in enumerate(rows[:TITLE_ROWS]):
+        words = row.words()
+        parents = [(column, match) for column, word in enumerate(words) if (match := _PARENT.fullmatch(word))]
+        # `parent_id` comes before `parent_name`, and `parent` before a column such as `target`.
+        for parent, match in sorted(parents, key=lambda found: (found[1][1] is None, found[1][2] != "id")):
             kind = match[2] or ""  # `parent_code` asks for `code`
-            named = [word for word in words if _CHILD.fullmatch(word)]
+            named = [word for word in words if _CHILD.fullmatch(word) and (word != "source" or not match[1])]
             alike = [word for word in named if word.endswith(kind)] + [kind] * bool(kind)
-            for word in [*alike, *named, *_NODE, *(f"{node}id" for node in _NODE)]:
-                if word in words:
-                    return words.index(word), parent
+            if word := next((word for word in [*alike, *named, *_NODE] if word in words), None):
+                labels = (column for column, other in enumerate(words) if other != word and _LABEL.fullmatch(other))
+                return Header(position, words.index(word), parent, next(labels, None), word not in named)
     return None
 
 
-def _check_title(file: Path, above: list[Row], rest: list[Row]) -> None:
+def read_table(where: str, rows: list[Row]) -> Reading:
+    if not (header := find_header(rows)):
+        return _without_header(where, rows)
+    titles, body = rows[header.position], below_header(rows, header.position)
+    columns = {"child": header.child, "parent": header.parent, "label": header.label}
+    used = ", ".join(f"{role} in {titles.cells[column]!r}" for role, column in columns.items() if column is not None)
+    reading = Reading(where, f"an edge list with the {used}")
+    _check_title(reading, rows[: header.position], rows[header.position :])
+    if header.label is not None:
+        _add_labels(reading, body, header)
+    entries = [(row.line, row.cell(header.child), row.cell(header.parent)) for row in body]
+    _add_links(reading, _resolved(reading, entries) if header.of_nodes else entries)
+    return reading
+
+
+def _check_title(reading: Reading, above: list[Row], rest: list[Row]) -> None:
     """Rows above a header are a title, unless they link nodes of the hierarchy."""
     linking = [row for row in above if len(row.cells) > 1]
-    names = {cell for row in rest for cell in row.cells} if linking else set()
+    names = {cell for row in rest for cell in row.cells if cell} if linking else set()
     for row in linking:
         if names.intersection(row.cells[:2]):
             raise InputError(
-                f"{file}, line {rest[0].line}: {', '.join(rest[0].cells)} looks like a header, but line {row.line} "
+                f"{reading.at(rest[0].line)}: {', '.join(rest[0].cells)} looks like a header, but line {row.line} "
                 "above it looks like a link. Make the first row a header such as child,parent."
             )
 
 
-def _links(file: Path, rows: list[Row], child: int, parent: int) -> dict[tuple[str, str], int]:
-    """Each link with its line. A row with one name declares a root."""
-    links: dict[tuple[str, str], int] = {}
-    alone: dict[str, int] = {}
-    for line, cells in rows:
-        lower, upper = (cells[column] if column < len(cells) else "" for column in (child, parent))
-        if lower and upper:
-            links.setdefault((lower, upper), line)
-        elif lower or upper:
-            alone.setdefault(lower or upper, line)
-    if alone and links and (unlinked := alone.keys() - {name for link in links for name in link}):
-        first = min(unlinked, key=alone.__getitem__)
-        more = f", as are {len(unlinked) - 1} more" if len(unlinked) > 1 else ""
-        warnings.warn(f"{file}, line {alone[first]}: {first!r} has no link and is left out{more}.", stacklevel=3)
-    return links
-
-
-def _links_without_header(file: Path, rows: list[Row]) -> dict[tuple[str, str], int]:
-    for line, cells in rows:
-        if not all(re.fullmatch(r"[-+]?[\d.,]*(e[-+]?\d+)?", cell, re.IGNORECASE) for cell in cells[2:]):
+def _add_labels(reading: Reading, rows: list[Row], header: Header) -> None:
+    for row in rows:
+        name, label = row.cell(header.child), row.cell(header.label)
+        if name and label and reading.labels.setdefault(name, label) != label and header.of_nodes:
             raise InputError(
-                f"{file}, line {line}: expected a child and a parent, got {len(cells)} columns ({', '.join(cells)}). "
-                "Put a name that holds the separator in quotation marks, or add a header that names child and parent."
+                f"{reading.at(row.line)}: duplicate id {name!r}, for {reading.labels[name]!r} and for {label!r}."
             )
-    links = _links(file, rows, 0, 1)
-    uses = Counter(name for link in links for name in link)
-    apart = [link for link in links if uses[link[0]] == uses[link[1]] == 1]
-    if len(links) > 2 and apart == [next(iter(links))]:
-        warnings.warn(
-            f"{file}, line {links[apart[0]]}: {apart[0]} was read as a link, but touches no other. "
-            "If it is a header, call its columns child and parent.",
-            stacklevel=3,
-        )
-    return links
+
+
+def _resolved(reading: Reading, entries: list[tuple[int, str, str]]) -> list[tuple[int, str, str]]:
+    """Parents as ids. Databases and data frames write a missing parent in several ways, and 7 as 7.0."""
+    ids = {child for _, child, _ in entries}
+    absent = (*_NO_PARENT, "0") if reading.labels else _NO_PARENT
+
+    def resolve(parent: str) -> str:
+        whole = re.sub(r"^(-?\d+)[.,]0+$", r"\1", parent)
+        return parent if parent in ids else whole if whole in ids else "" if whole.lower() in absent else parent
+
+    entries = [(line, child, resolve(parent)) for line, child, parent in entries]
+    lists_its_roots = any(not parent for _, _, parent in entries)
+    for line, child, parent in entries:
+        if lists_its_roots and child and parent and parent not in ids:
+            raise InputError(f"{reading.at(line)}: the parent {parent!r} of {child!r} is an unknown node. Add its row.")
+    return entries
+
+
+def _add_links(reading: Reading, entries: list[tuple[int, str, str]]) -> None:
+    for line, child, parent in entries:
+        if child and parent:
+            reading.links.setdefault((child, parent), line)
+        elif child or parent:
+            reading.declared.setdefault(child or parent, line)
+
+
+def _without_header(where: str, rows: list[Row]) -> Reading:
+    reading = Reading(where, "an edge list without a header, child first")
+    width = sorted(len(row.cells) for row in rows)[len(rows) // 4] if rows else 0  # that most rows reach
+    children = {row.cells[0] for row in rows}
+    annotated = width > 2 and any(row.cell(1) in children for row in rows)
+    for row in rows:
+        if not all(map(_NUMBER.fullmatch, row.cells[width if annotated else 2 :])):
+            raise InputError(
+                f"{reading.at(row.line)}: expected a child and a parent, got {len(row.cells)} columns "
+                f"({', '.join(row.cells)[:200]}). Put a name that holds the separator in quotation marks, add a header "
+                "that names child and parent, or pass the format 'levels'."
+            )
+    _add_links(reading, [(row.line, row.cell(0), row.cell(1)) for row in rows])
+    reading.doubt_first_row(next(iter(reading.links.values()), 0), "call its columns child and parent")
+    return reading
