@@ -1,10 +1,11 @@
-"""The geometric figures of both papers, drawn from the library's own functions."""
+"""The geometric figures of both papers and the README's picture, drawn from the library's own functions."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import riemhbp as rh
@@ -93,14 +94,29 @@ def pooled_distance(figure: Figure) -> None:
     panel.legend()
 
 
+def mammals(figure: Figure) -> None:
+    tree = rh.datasets.load_hierarchy("wordnet-mammals")
+    words = {name: name.partition(".")[0].replace("_", " ") for name in tree.names}
+    labelled = rh.Hierarchy([(tree.names[child], tree.names[parent]) for child, parent in tree.edges], labels=words)
+    figure.set_size_inches(9.5, 9.5)
+    rh.plot.disk(rh.embed(labelled, dim=2), shrink=0.24, labels=60, ax=figure.subplots())
+
+
 def save(study: Study, draw: Callable[[Figure], None]) -> dict[str, Any]:
-    draw(figure := Figure((10, 3.6), layout="constrained"))
+    draw(figure := FigureCanvasAgg(Figure((10, 3.6), layout="constrained")).figure)
     return {"figure": study.save_figure(draw.__name__, figure)}
 
 
 def main() -> None:
     study = Study("illustrations", __doc__)
-    for draw in (distance_against_beta, centroid_against_beta, pooling_hierarchy, orthogonal_error, pooled_distance):
+    for draw in (
+        distance_against_beta,
+        centroid_against_beta,
+        pooling_hierarchy,
+        orthogonal_error,
+        pooled_distance,
+        mammals,
+    ):
         study.run(draw.__name__, partial(save, study, draw))
 
 

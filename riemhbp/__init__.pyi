@@ -2,6 +2,7 @@ from . import analysis as analysis
 from . import datasets as datasets
 from . import graph as graph
 from . import nn as nn
+from . import plot as plot
 from ._errors import DivergenceError as DivergenceError
 from ._errors import InputError as InputError
 from .embedding import Embedding as Embedding
@@ -11,5 +12,6 @@ from .manifolds import Euclidean as Euclidean
 from .manifolds import Lorentz as Lorentz
 from .manifolds import PoincareBall as PoincareBall
 from .retrieval import Scores as Scores
+from .retrieval import add as add
 from .retrieval import embed as embed
 from .retrieval import evaluate as evaluate

@@ -29,6 +29,15 @@ def check_output(path: str | os.PathLike[str], *inputs: str | os.PathLike[str]) 
         raise InputError(f"Cannot write {path}: it is also the input. Name another file.")
 
 
+def check_outputs(paths: list[Path | None], *inputs: str | os.PathLike[str]) -> None:
+    """``check_output`` for each that is given. No two may be the same."""
+    given = [path for path in paths if path is not None]
+    for position, path in enumerate(given):
+        check_output(path, *inputs)
+        if any(path.resolve() == other.resolve() for other in given[:position]):
+            raise InputError(f"Cannot write {path} twice. Name another file.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of ``path`` only if the block ends without an exception."""

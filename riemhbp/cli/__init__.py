@@ -6,16 +6,22 @@ import warnings
 import typer
 
 from riemhbp._errors import DivergenceError, InputError
+from riemhbp._extras import MissingExtra
+from riemhbp.cli._add import add
 from riemhbp.cli._classify import classify
 from riemhbp.cli._embed import embed
 from riemhbp.cli._evaluate import evaluate
+from riemhbp.cli._export import export
 from riemhbp.cli._info import info
 from riemhbp.cli._link import link
+from riemhbp.cli._nearest import nearest
+from riemhbp.cli._plot import plot
+from riemhbp.cli._predict import predict
 
 __all__ = ["main"]
 
 _app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (embed, evaluate, info, classify, link):
+for _command in (info, embed, evaluate, nearest, add, plot, export, classify, predict, link):
     _app.command()(_command)
 
 
@@ -30,6 +36,6 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             _app(arguments, prog_name="riemhbp")
-    except (InputError, OSError, DivergenceError) as error:
+    except (InputError, MissingExtra, OSError, DivergenceError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, DivergenceError) else 2)

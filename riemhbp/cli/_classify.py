@@ -1,14 +1,18 @@
 """``riemhbp classify``."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._errors import check_count, given
+from riemhbp._atomic import check_outputs
+from riemhbp._errors import check_count, given, refuse
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
-from riemhbp.cli._source import GRAPH_HELP, load_graph
+from riemhbp.cli._plot import check_picture, draw_run
+from riemhbp.cli._predict import write_predictions
+from riemhbp.cli._source import GRAPH_HELP, graph_files, load_graph, recipe_for
 
 _ROWS = {
     "accuracy": "{accuracy:.1%} ± {accuracy_std:.1%}",
@@ -31,6 +35,12 @@ def classify(
     kr_weight: o.KrWeight = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,
+    save: Annotated[
+        Path | None, Option(help="Save the model with the best validation accuracy.", metavar="FILE")
+    ] = None,
+    predictions: Annotated[Path | None, Option(help="Write that model's labels as CSV.", metavar="FILE")] = None,
+    raw: o.Raw = False,
+    plot: o.Curves = None,
     data_root: o.DataRoot = None,
     as_json: o.Json = False,
 ) -> None:
@@ -39,8 +49,20 @@ def classify(
     Example: riemhbp classify digits --manifold poincare --seeds 1
     """
     check_count("--seeds", seeds)
-    data, recipe = load_graph(graph, data_root, backbone, "classify", epochs)
+    check_outputs([save, predictions, plot], *graph_files(graph))
+    refuse(["--raw"] * (raw and not predictions), "it belongs to --predictions")
+    if plot:
+        check_picture(plot)
+    data = load_graph(graph, data_root)
+    recipe = recipe_for(graph, data, backbone, "classify", epochs)
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     runs = [rh.graph.classify(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
     report_runs(graph, runs, options, _ROWS, as_json)
+    best = max(runs, key=lambda run: run.validation_accuracy)
+    if save:
+        best.model.save(save)
+    if predictions:
+        write_predictions(best.model, data, predictions, raw)
+    if plot:
+        draw_run(best, data, plot)

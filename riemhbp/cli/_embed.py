@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_output
-from riemhbp._errors import given
-from riemhbp.cli._options import Curvature, DataRoot, Manifold, Threads
+from riemhbp._atomic import check_outputs
+from riemhbp._errors import given, refuse
+from riemhbp.cli import _options as o
+from riemhbp.cli._plot import check_picture, draw_disk
 from riemhbp.cli._source import SOURCE_HELP, load_source
 
 
@@ -16,8 +17,8 @@ def embed(
     source: Annotated[str, Argument(help=SOURCE_HELP)],
     out: Annotated[Path, Option(help="The embedding to write, an npz file.", metavar="FILE")],
     dim: Annotated[int, Option(help="The manifold's dimension.")] = 10,
-    manifold: Manifold = None,
-    curvature: Curvature = None,
+    manifold: o.Manifold = None,
+    curvature: o.Curvature = None,
     method: Annotated[str, Option(help="fast, or paper for Law et al.'s sampled softmax.")] = "fast",
     epochs: Annotated[int | None, Option(help="[default: 400; paper: 300]")] = None,
     distance: Annotated[str, Option(help="squared_lorentzian or, for paper, geodesic.")] = "squared_lorentzian",
@@ -27,17 +28,28 @@ def embed(
     negatives: Annotated[int | None, Option(help="For paper: non-ancestors for each pair. [default: 50]")] = None,
     order_weight: Annotated[float | None, Option(help="For paper: the norm-order hinge's weight. [default: 0]")] = None,
     seed: Annotated[int, Option(help="With --threads, it fixes the result.")] = 0,
-    threads: Threads = None,
-    data_root: DataRoot = None,
+    threads: o.Threads = None,
+    plot: Annotated[
+        Path | None, Option(help="Also draw the disk, as .png, .svg, .pdf or .html.", metavar="FILE")
+    ] = None,
+    format: o.Format = None,
+    merge_names: o.MergeNames = False,
+    reverse: o.Reverse = False,
+    data_root: o.DataRoot = None,
 ) -> None:
     """Embed a hierarchy, and save the points.
 
     Example: riemhbp embed wordnet-mammals --out mammals.npz
     """
-    check_output(out, source)
-    tree = load_source(source, data_root)
+    check_outputs([out, plot], source)
+    if plot:
+        refuse(["--plot"] * (manifold == "euclidean"), "the disk shows hyperbolic space")
+        check_picture(plot, page=True)
+    tree = load_source(source, data_root, format, merge_names, reverse)[0]
     options = given(manifold=manifold, c=curvature, epochs=epochs, distance=distance, optimizer=optimizer, lr=lr)
     options |= given(batch_size=batch_size, negatives=negatives, order_weight=order_weight, threads=threads)
     embedding = rh.embed(tree, dim=dim, method=method, seed=seed, progress=True, **options)
     embedding.save(out)
     print(f"Saved {len(embedding):,} points of {dim} dimensions on {embedding.manifold} to {out}")
+    if plot:
+        draw_disk(embedding, plot)

@@ -8,7 +8,8 @@ import riemhbp as rh
 from riemhbp._errors import check_count, given
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
-from riemhbp.cli._source import GRAPH_HELP, load_graph
+from riemhbp.cli._plot import check_picture, draw_run
+from riemhbp.cli._source import GRAPH_HELP, load_graph, recipe_for
 
 
 def link(
@@ -24,6 +25,7 @@ def link(
     kr_weight: o.KrWeight = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,
+    plot: o.Curves = None,
     data_root: o.DataRoot = None,
     as_json: o.Json = False,
 ) -> None:
@@ -32,8 +34,13 @@ def link(
     Example: riemhbp link digits --seeds 1
     """
     check_count("--seeds", seeds)
-    data, recipe = load_graph(graph, data_root, backbone, "link", epochs)
+    if plot:
+        check_picture(plot)
+    data = load_graph(graph, data_root)
+    recipe = recipe_for(graph, data, backbone, "link", epochs)
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     runs = [rh.graph.predict_links(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
     report_runs(graph, runs, options, {"AUROC": "{auroc:.1%} ± {auroc_std:.1%}"}, as_json)
+    if plot:
+        draw_run(max(runs, key=lambda run: run.validation_auroc), data, plot)

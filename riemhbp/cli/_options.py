@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
+
+from riemhbp._names import FORMATS
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object. Scores are fractions.")]
 DataRoot = Annotated[
@@ -22,3 +24,12 @@ Kernel = Annotated[str | None, Option(help="KR's kernel: polynomial or exponenti
 KrWeight = Annotated[float | None, Option(help="The KR penalty's weight; 0 turns it off. [default: 1]")]
 Seeds = Annotated[int, Option(help="The number of runs, with seeds 0, 1, ...")]
 Epochs = Annotated[int | None, Option(help="The most training steps. [default: the preset's]")]
+Curves = Annotated[
+    Path | None, Option("--plot", help="Draw the best run's training, as .png, .svg or .pdf.", metavar="FILE")
+]
+
+EmbeddingFile = Annotated[Path, Argument(help="A saved embedding.")]
+Format = Annotated[str | None, Option(help=f"One of {', '.join(FORMATS)}. [default: by suffix and content]")]
+MergeNames = Annotated[bool, Option("--merge-names", help="For paths and levels: one name is one node.")]
+Reverse = Annotated[bool, Option("--reverse", help="The file names the parent first.")]
+Raw = Annotated[bool, Option("--raw", help="In CSV, put no ' before text that starts with =, +, - or @.")]

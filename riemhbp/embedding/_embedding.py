@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from riemhbp import _archive
 from riemhbp._errors import InputError, check_count, suggestion
 from riemhbp._geoopt import geoopt
-from riemhbp.embedding import _file
+from riemhbp.embedding._export import export
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.hierarchy._hierarchy import as_name
 from riemhbp.manifolds._resolve import resolve
@@ -67,12 +68,17 @@ class Embedding:
     def __repr__(self) -> str:
         return f"Embedding({len(self)} names, {self.manifold})"
 
-    def nearest(self, name: str, k: int = 5) -> list[tuple[str, float]]:
-        """The ``k`` other nodes nearest to one, as (name, geodesic distance), nearest first."""
+    def centroid(self, names: Iterable[str]) -> Tensor:
+        """The closed-form centroid of several nodes."""
+        return self.manifold.centroid(self.points[self._several(names)])
+
+    def nearest(self, name: str | Iterable[str], k: int = 5) -> list[tuple[str, float]]:
+        """The ``k`` other nodes nearest to one, or to the centroid of several, as (name, geodesic distance)."""
         check_count("k", k)
-        position = self._position(name)
-        distances = self.manifold.dist(self.points[position], self.points)
-        others = [other for other in distances.argsort(stable=True)[: k + 1].tolist() if other != position]
+        asked = self._several(name)
+        query = self.points[asked[0]] if len(asked) == 1 else self.manifold.centroid(self.points[asked])
+        distances = self.manifold.dist(query, self.points)
+        others = [other for other in distances.argsort(stable=True)[: k + len(asked)].tolist() if other not in asked]
         return [(self.names[other], distances[other].item()) for other in others[:k]]
 
     def hierarchy(self) -> Hierarchy:
@@ -84,17 +90,41 @@ class Embedding:
         """Write one npz file, whole or not at all."""
         header = {"manifold": self.manifold._key, "c": self.manifold.c.item(), "names": self.names}
         labels = None if self.labels == self.names else self.labels
-        _file.write(path, {**header, "labels": labels}, points=self.points.numpy(), edges=self.edges.astype(np.int64))
+        arrays = {"points": self.points.numpy(), "edges": self.edges.astype(np.int64)}
+        _archive.write(path, "embedding", {**header, "labels": labels}, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
-        saved = _file.read(path)
-        try:
-            manifold = resolve(saved["manifold"], saved["c"])
-            return cls(saved["names"], saved["points"], manifold, labels=saved["labels"], edges=saved["edges"])
-        except (KeyError, TypeError, InputError) as error:
-            raise InputError(f"{path} is damaged ({error!r}).") from error
+        with _archive.opened(path, "embedding") as (header, arrays):
+            manifold = resolve(header["manifold"], header["c"])
+            return cls(header["names"], arrays["points"], manifold, labels=header["labels"], edges=arrays["edges"])
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        coordinates: str | None = None,
+        raw: bool = False,
+    ) -> None:
+        """Write the points for another program.
+
+        Args:
+            path: The file, which is written whole or not at all.
+            format: ``"csv"``, ``"npz"`` or ``"word2vec"``. By default the suffix decides; word2vec's is .txt or .vec.
+            coordinates: ``"ball"``, ``"hyperboloid"`` or ``"tangent"``. By default those of ``points``.
+            raw: In CSV, put no apostrophe before names that a spreadsheet would run as formulas.
+        """
+        export(self, path, format, coordinates, raw)
+
+    def _radii(self) -> np.ndarray:
+        """√c times the distances from the origin; in Euclidean space, those distances."""
+        return self.manifold.to_tangent(self.points).norm(dim=1).numpy() * (self.manifold.c.item() ** 0.5 or 1)
+
+    def _several(self, names: str | Iterable[str]) -> list[int]:
+        several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+        return [self._position(name) for name in several]
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Node classification and link prediction on torch-geometric graphs."""
 
 from riemhbp.graph._classify import Classification, classify
+from riemhbp.graph._folder import read_graph
 from riemhbp.graph._link_model import LinkPredictor
 from riemhbp.graph._links import LinkPrediction, predict_links
 from riemhbp.graph._model import NodeClassifier
@@ -15,5 +16,6 @@ __all__ = [
     "Recipe",
     "classify",
     "predict_links",
+    "read_graph",
     "summarize",
 ]

@@ -94,6 +94,7 @@ def classify(
     with seeded(seed):
         classes = int(labels[train | validation].max()) + 1
         model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options))
+        model.feature_names, model.class_names = data.get("feature_names"), data.get("class_names")
         inputs = model._inputs(data)
         loss = partial(model._loss, inputs, train, labels[train])
         score = partial(model._accuracy, inputs, validation, labels[validation])

@@ -46,7 +46,7 @@ class Hierarchy:
     def __init__(self, pairs: Iterable[Any], *, labels: Mapping[str, str] | None = None) -> None:
         if isinstance(pairs, str | os.PathLike):
             raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
-        ends = [name for pair in map(_checked_pair, pairs) if pair[0] != pair[1] for name in pair]
+        ends = [name for pair in map(checked_pair, pairs) if pair[0] != pair[1] for name in pair]
         if not ends:
             raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
         self.names = tuple(sorted(set(ends)))
@@ -113,7 +113,7 @@ def as_name(value: object) -> str:
     raise InputError(f"A node's name must be non-empty text or a whole number, got {value!r}.")
 
 
-def _checked_pair(pair: Any) -> tuple[str, str]:
+def checked_pair(pair: Any) -> tuple[str, str]:
     if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
         raise InputError(f"Expected a (child, parent) pair, got {pair!r}.")
     child, parent = pair

@@ -48,7 +48,7 @@ class KRHead(Head):
         check_count("rank", rank)
         check_choice("kernel", kernel, KERNELS)
         check_positive("kr_weight", kr_weight, or_zero=True)
-        self.constant, self.heads, self.kernel, self.kr_weight = constant, heads, kernel, kr_weight
+        self.constant, self.heads, self.rank, self.kernel, self.kr_weight = constant, heads, rank, kernel, kr_weight
         shape = (in_features + constant_width(constant), heads * rank)
         # With these starts, b_i·b_j is an unbiased estimate of (x_i·x_j)² whenever dim >= rank.
         self.u = nn.Parameter(torch.randn(shape) * (heads * rank) ** -0.25)

@@ -73,7 +73,7 @@ def evaluate(
     """
     check_seed(seed)
     tree = embedding.hierarchy() if hierarchy is None else hierarchy
-    points = _points_of(embedding, tree)
+    order = _order(embedding, tree)
     positives = {
         name: _subtree(embedding, tree, name) for name in ([subtrees] if isinstance(subtrees, str) else subtrees)
     }
@@ -81,7 +81,7 @@ def evaluate(
     if queries is not None:
         check_count("queries", queries)
         asked = np.random.default_rng(seed).permutation(asked)[:queries]
-    form = _scan.polar(embedding.manifold, points)
+    form = _scan.polar(embedding.manifold, embedding.points[order])
     rank = partial(_scan.ranks, form, tree._ancestors, tree._parents)
     rank_sum, precision, parent_first = _in_batches(rank, asked, threads, "ranking", progress)
     f1 = {}
@@ -89,7 +89,7 @@ def evaluate(
         search = partial(_scan.neighbours, form, _NEIGHBOURS)
         nodes, distances = _in_batches(search, np.arange(len(tree)), threads, "classifying", progress)
         f1 = {name: _f1(positive, nodes, distances, seed) for name, positive in positives.items()}
-    radii = embedding.manifold.to_tangent(points).norm(dim=1).numpy() * (embedding.manifold.c.item() ** 0.5 or 1)
+    radii = embedding._radii()[order]
     return Scores(
         mean_rank=float(rank_sum.sum() / np.diff(tree._ancestors.starts)[asked].sum()),
         map=float(precision.mean()),
@@ -122,8 +122,8 @@ def _in_batches(
     return list(map(np.concatenate, zip(*results, strict=True)))
 
 
-def _points_of(embedding: Embedding, tree: Hierarchy) -> Tensor:
-    """The points in the order of the hierarchy's names."""
+def _order(embedding: Embedding, tree: Hierarchy) -> list[int]:
+    """The position in the embedding of each of the hierarchy's nodes."""
     check_hierarchy(tree)
     for has, lacks, names in [
         ("hierarchy", "embedding", set(tree.names).difference(embedding.names)),
@@ -131,7 +131,7 @@ def _points_of(embedding: Embedding, tree: Hierarchy) -> Tensor:
     ]:
         if names:
             raise InputError(f"The {has} has {len(names):,} nodes that the {lacks} lacks, such as {min(names)!r}.")
-    return embedding.points[[embedding._positions[name] for name in tree.names]]
+    return [embedding._positions[name] for name in tree.names]
 
 
 def _subtree(embedding: Embedding, tree: Hierarchy, name: str) -> np.ndarray:

@@ -26,7 +26,7 @@ def test_the_text_report_shows_the_preset(command):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("coar", "Unknown graph 'coar'"),
+        ("coar", "Did you mean 'cora'"),
         ("digits --head cubic", "Unknown head 'cubic'"),
         ("digits --backbone any", "Unknown backbone 'any'"),
         ("digits --curvature -1", "above 0"),

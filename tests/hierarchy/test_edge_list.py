@@ -4,16 +4,6 @@ import riemhbp as rh
 from tests.trees import ANIMALS
 
 
-@pytest.fixture
-def read(tmp_path):
-    def run(content):
-        file = tmp_path / "tree.csv"
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return rh.read_hierarchy(file)
-
-    return run
-
-
 def links(tree):
     return [(tree.names[child], tree.names[parent]) for child, parent in tree.edges]
 
@@ -41,7 +31,11 @@ def test_files_as_people_save_them_give_one_hierarchy(read, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "at least one link"),
+        ("", "is empty"),
+        ("child,parent\n", "at least one link"),
+        ("a,b\nc,b\nd,b\nrabb", "line 4.*cut off"),
+        ("id,parent,name\n1,,A\n2,1,B\n2,1,C\n", "line 4: duplicate id '2'"),
+        ("id,parent,name\n1,,A\n2,7,B\n", "line 3.*'7'.*unknown node"),
         (b"\x89PNG\r\n\x1a\n\0", "not UTF-8"),
         ("a,b\n".encode("utf-16"), "not UTF-8"),
         ("Saws,Tools\nAxes,Tools\nTools,Saws\n", r"line 3: 'Tools' is its own ancestor \(Tools -> Saws -> Tools\)"),
@@ -49,7 +43,7 @@ def test_files_as_people_save_them_give_one_hierarchy(read, content):
         ('a,b\n"c,b\nd,b\n', "line 2.*quotation mark"),
         ("a,b;c\nd,e;c\n", "both commas and semicolons"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_bad_files_are_named_with_their_cause(read, content, message):
     with pytest.raises(rh.InputError, match=f"tree.csv.*{message}"):
@@ -59,3 +53,24 @@ def test_bad_files_are_named_with_their_cause(read, content, message):
 def test_an_unknown_header_is_reported(read):
     with pytest.warns(UserWarning, match="line 1.*If it is a header"):
         read("Kind,Elternteil\ncat,mammal\ndog,mammal\n")
+
+
+@pytest.mark.parametrize("none", ["", "NULL", "0", "NA"])
+@pytest.mark.parametrize("decimals", ["", ".0"])
+def test_a_table_of_nodes_keeps_ids_and_labels(read, none, decimals):
+    tree = read(f"Name,Parent ID,ID,source\nTools,{none},1,x\nOther,1{decimals},2,y\nOther,1{decimals},3,z\n")
+    assert (links(tree), tree.labels) == ([("2", "1"), ("3", "1")], ("Tools", "Other", "Other"))
+
+
+def test_a_reversed_file_is_reported_and_can_be_turned(read):
+    content = "mammal,cat\nmammal,dog\nanimal,mammal\n"
+    with pytest.warns(UserWarning, match="look reversed"):
+        read(content)
+    assert links(read(content, reverse=True)) == ANIMALS
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with open(tmp_path / "huge.csv", "wb") as stream:
+        stream.truncate(600_000_000)
+    with pytest.raises(rh.InputError, match="limit is 500 MB"):
+        rh.read_hierarchy(tmp_path / "huge.csv")

@@ -28,7 +28,7 @@ def plain_lines(text: str, asked: bool) -> list[Row] | None:
     if len(wide) > len(rows) / 2 and (
         find_header(rows)
         or _edge_list.find_header(rows)
-        or all(re.fullmatch(r"\S*\d\S*", cells[0]) or _are_kin(*cells[:2]) for cells in wide[1:])
+        or all(re.fullmatch(r"\S*\d\S*", cells[0]) or _are_kin(*cells[:2]) for cells in wide[1:] or wide)
     ):
         return None
     # A spreadsheet pads and quotes the lines of its one column.

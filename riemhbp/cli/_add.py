@@ -1,0 +1,36 @@
+"""``riemhbp add``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import riemhbp as rh
+from riemhbp._atomic import check_output
+from riemhbp._errors import InputError
+from riemhbp.cli import _options as o
+
+
+def add(
+    file: o.EmbeddingFile,
+    new: Annotated[list[str], Argument(help="A new node and its parents, or one file of child,parent rows.")],
+    out: Annotated[Path, Option(help="The embedding to write. It may be FILE.", metavar="FILE")],
+    seed: Annotated[int, Option(help="Fixes the result.")] = 0,
+) -> None:
+    """Place new nodes, and leave the old points as they are.
+
+    Example: riemhbp add mammals.npz liger big_cat.n.01 --out more.npz
+    """
+    embedding = rh.Embedding.load(file)
+    if len(new) > 1:
+        pairs, labels = [(new[0], parent) for parent in new[1:]], {}
+    elif Path(new[0]).is_file():
+        check_output(out, new[0])
+        tree = rh.read_hierarchy(new[0])
+        pairs = [(tree.names[child], tree.names[parent]) for child, parent in tree.edges]
+        labels = dict(zip(tree.names, tree.labels, strict=True))
+    else:
+        raise InputError(f"{new[0]!r} is no file. To add it as a node, name its parent after it.")
+    larger = rh.add(embedding, pairs, labels=labels, seed=seed)
+    larger.save(out)
+    print(f"Added {len(larger) - len(embedding):,} to {len(embedding):,} nodes, and saved them to {out}")

@@ -1,0 +1,26 @@
+"""``riemhbp export``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import riemhbp as rh
+from riemhbp._atomic import check_output
+from riemhbp.cli import _options as o
+
+
+def export(
+    file: o.EmbeddingFile,
+    out: Annotated[Path, Option(help="A .csv, .npz or, for word2vec, .txt file.", metavar="FILE")],
+    format: Annotated[str | None, Option(help="csv, npz or word2vec. [default: by the suffix]")] = None,
+    coordinates: Annotated[str | None, Option(help="ball, hyperboloid or tangent. [default: as saved]")] = None,
+    raw: o.Raw = False,
+) -> None:
+    """Write an embedding for another program.
+
+    Example: riemhbp export mammals.npz --out mammals.csv --coordinates tangent
+    """
+    check_output(out, file)
+    rh.Embedding.load(file).export(out, format=format, coordinates=coordinates, raw=raw)
+    print(f"Wrote {out}")
