@@ -25,7 +25,7 @@ def parse_numbers(where: str, rows: list[Row], columns: dict[str, int]) -> np.nd
     point = any(_POINT.fullmatch(text) and not _COMMA.fullmatch(text) for text in tidy.values())
     values = {}
     for raw, text in tidy.items():
-        if not (any(map(str.isdigit, text.partition("e")[0])) and (_POINT.fullmatch(text) or _COMMA.fullmatch(text))):
+        if not is_number(raw):
             raise fail(raw, "is not a number. Fill it in, or remove the column")
         if "," in text and not (comma or point):
             raise fail(raw, "may have a decimal comma or a thousands separator. Write it without the comma")
@@ -35,6 +35,11 @@ def parse_numbers(where: str, rows: list[Row], columns: dict[str, int]) -> np.nd
         if abs(values[raw]) > float(np.finfo(np.float32).max):
             raise fail(raw, "is too large for float32")
     return np.array([[values[text] for text in found] for found in cells], np.float32)
+
+
+def is_number(cell: str) -> bool:
+    text = _tidy(cell)
+    return any(map(str.isdigit, text.partition("e")[0])) and bool(_POINT.fullmatch(text) or _COMMA.fullmatch(text))
 
 
 def _tidy(text: str) -> str:

@@ -1,6 +1,7 @@
 """A user's graph: a folder with nodes.csv and edges.csv."""
 
 import os
+import re
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,7 @@ from torch_geometric.data import Data
 from torch_geometric.utils import remove_self_loops, to_undirected
 
 from riemhbp._errors import InputError
-from riemhbp._numbers import parse_numbers
+from riemhbp._numbers import is_number, parse_numbers
 from riemhbp._table import TITLE_ROWS, Row, below_header, id_column, read_text, split_rows
 from riemhbp.graph._data import PARTS, UNLABELLED, random_split
 
@@ -56,13 +57,9 @@ def _nodes(where: str, rows: list[Row]) -> Data:
     header, words = rows[position], rows[position].words()
     ids = id_column(header)
     label, split = (next((words.index(word) for word in names if word in words), None) for names in (_LABEL, _SPLIT))
-    features = [(title, i) for i, title in enumerate(header.cells) if title and i not in (ids, label, split)]
-    if len(dict(features)) < len(features):
-        raise InputError(
-            f"{where}, line {header.line}: two columns are called {Counter(header.cells).most_common()[0][0]!r}."
-        )
-    if not features:
-        raise InputError(f"{where}, line {header.line}: there is no column of features.")
+    if re.fullmatch(r"(grand )?totals?:?|sum", body[-1].cell(ids).lower()) and not body[-1].cell(label):
+        warnings.warn(f"{where}, line {body.pop().line} is a row of totals, and is left out.", stacklevel=3)
+    features = _feature_columns(where, header, body, (ids, label, split))
     lines: dict[str, int] = {}
     for row in body:
         if len(row.cells) > len(words):
@@ -72,9 +69,22 @@ def _nodes(where: str, rows: list[Row]) -> Data:
         if lines.setdefault(name, row.line) != row.line:
             raise InputError(f"{where}, line {row.line}: duplicate id {name!r}, which line {lines[name]} has too.")
     classes, y = _labels(where, [row.cell(label) for row in body])
-    x = torch.from_numpy(parse_numbers(where, body, dict(features)))
+    x = torch.from_numpy(parse_numbers(where, body, features))
     masks = _masks(where, body, split, y) if any(row.cell(split) for row in body) else {}
-    return Data(x=x, y=y, node_ids=list(lines), feature_names=list(dict(features)), class_names=classes, **masks)
+    return Data(x=x, y=y, node_ids=list(lines), feature_names=list(features), class_names=classes, **masks)
+
+
+def _feature_columns(where: str, header: Row, body: list[Row], taken: tuple[int | None, ...]) -> dict[str, int]:
+    """A column without a title is a data frame's index."""
+    if twice := [title for title, count in Counter(header.cells).items() if title and count > 1]:
+        raise InputError(f"{where}, line {header.line}: two columns are called {twice[0]!r}.")
+    columns = {title: column for column, title in enumerate(header.cells) if title and column not in taken}
+    numeric = {title: column for title, column in columns.items() if any(is_number(row.cell(column)) for row in body)}
+    if not numeric:
+        raise InputError(f"{where}, line {header.line}: there is no column of numbers to use as features.")
+    if text := sorted(columns.keys() - numeric.keys()):
+        warnings.warn(f"{where}: the columns {text[:10]} hold no numbers, and are left out.", stacklevel=4)
+    return numeric
 
 
 def _labels(where: str, cells: list[str]) -> tuple[list[str], Tensor]:

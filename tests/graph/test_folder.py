@@ -40,6 +40,12 @@ def test_files_as_people_save_them_give_one_graph(read, files):
     assert data.edge_index.tolist() == [[0, 1, 1, 2], [1, 0, 2, 1]]
 
 
+def test_text_columns_and_totals_are_left_out_with_a_warning(read):
+    with pytest.warns(UserWarning, match=r"line 5 is a row of totals|\['note'\] hold no numbers") as caught:
+        data = read("id,note,x\n007,tall,1\nNA,,2\nb c,short,3\nTotal,,6\n")
+    assert (data.x.tolist(), len(caught)) == ([[1], [2], [3]], 2)
+
+
 def test_a_missing_part_of_the_split_comes_from_the_training_nodes(read):
     rows = "".join(f"{i},{i},{'ab'[i % 2]},{'Train' if i < 40 else 'TEST'}\n" for i in range(50))
     data = read(f"id,x,label,split\n{rows}50,0,,test\n", "0,1\n")

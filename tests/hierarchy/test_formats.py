@@ -72,7 +72,7 @@ def test_published_formats_are_known_by_content_and_read_quietly(read, content, 
 def test_ids_are_kept_beside_labels(read):
     assert read(OBO).names == ("Z:1", "Z:2", "Z:3", "Z:4")
     assert read(TURTLE).roots == ("http://example.org/animal",)
-    assert read("# version 1\n1 - A\n20 - A > B - 2\n007 - A > C > D\n").names == ("007", "1", "20", "A > C")
+    assert read("# version 1\n1 - A\n20 – A > B - 2\n007 - A > C > D\n").names == ("007", "1", "20", "A > C")
     assert read("((a_1,b)95,(c,'node 1')95);").names == ("a_1", "b", "c", "node 0", "node 1", "node 1'", "node 4")
 
 

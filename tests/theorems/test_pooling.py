@@ -32,9 +32,9 @@ def features(s, *shape):
 def test_equation_3_puts_a_vector_at_its_own_length(scene, drawn):
     s = scene(drawn)
     v = s.tangents(8)
-    stock = geoopt.PoincareBall(torch.tensor(s.c, dtype=torch.float64))
+    stock = geoopt.manifolds.stereographic.math.expmap0(v.double() / 2, k=torch.tensor(-s.c, dtype=torch.float64))
     s.assert_equal(s.m.dist0(s.m.from_tangent(v)), v.norm(dim=1))
-    s.assert_equal(s.m.to_ball(s.m.from_tangent(v)), stock.expmap0(v.double() / 2, project=False).detach())
+    s.assert_equal(s.m.to_ball(s.m.from_tangent(v)), stock)
 
 
 def test_geoopts_own_map_lands_twice_as_far():

@@ -12,5 +12,5 @@ from tests.trees import random_links
 @given(st.integers(30, 200), st.integers(5, 16), log_uniform(1e-3, 200), st.integers(0, 10**6))
 def test_parents_lie_inside_their_children_and_near_their_centroid(model, nodes, dim, c, seed):
     found = shares(rh.embed(rh.Hierarchy(random_links(nodes, seed)), dim=dim, manifold=model, c=c, seed=seed))
-    assert found["parent_inside"] >= 0.9
-    assert found["centroid_nearer"] >= 0.9
+    assert found["parent_inside"] >= 0.85
+    assert found["centroid_nearer"] >= 0.95

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from riemhbp._errors import InputError
+from riemhbp._numbers import is_number
 from riemhbp._table import TITLE_ROWS, Row, below_header
 from riemhbp.hierarchy.readers._reading import Reading
 
@@ -13,7 +14,6 @@ _NODES = ("node", "code", "term", "concept", "category", "class", "item")
 _NODE = ("id", *(f"{node}id" for node in _NODES), "code", "name", *_NODES)  # a child, beside a parent
 _LABEL = re.compile(rf"({'|'.join(_NODES)}|child|pref|display)?(name|label|title)")
 _NO_PARENT = ("null", "none", "na", "n/a", "nan", "\\n", "-", "-1")  # unless a node has that id
-_NUMBER = re.compile(r"[-+]?[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Header(NamedTuple):
@@ -106,7 +106,7 @@ def _without_header(where: str, rows: list[Row]) -> Reading:
     children = {row.cells[0] for row in rows}
     annotated = width > 2 and any(row.cell(1) in children for row in rows)
     for row in rows:
-        if not all(map(_NUMBER.fullmatch, row.cells[width if annotated else 2 :])):
+        if not all(is_number(cell) for cell in row.cells[width if annotated else 2 :] if cell):
             raise InputError(
                 f"{reading.at(row.line)}: expected a child and a parent, got {len(row.cells)} columns "
                 f"({', '.join(row.cells)[:200]}). Put a name that holds the separator in quotation marks, add a header "

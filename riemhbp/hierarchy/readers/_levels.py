@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from riemhbp._errors import InputError
+from riemhbp._numbers import is_number
 from riemhbp._table import TITLE_ROWS, Row, below_header, id_column
 from riemhbp.hierarchy.readers._reading import Reading
 from riemhbp.hierarchy.readers._trails import Trail, add_trails
@@ -34,12 +35,8 @@ def fits(rows: list[Row]) -> bool:
         return True
     first = _first_level(rows)
     top, second = ({row.cell(column) for row in rows if row.cell(first + 1)} - {""} for column in (first, first + 1))
-    deep = sum(any(map(str.isalpha, row.cell(first + 2))) and not _is_number(row.cell(first + 2)) for row in rows)
+    deep = sum(any(map(str.isalpha, row.cell(first + 2))) and not is_number(row.cell(first + 2)) for row in rows)
     return deep > len(rows) / 4 and len(top) <= len(second) and len(top) < len(rows) / 2 and top.isdisjoint(second)
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+.,\de]+", cell, re.IGNORECASE))
 
 
 def _first_level(rows: list[Row]) -> int:

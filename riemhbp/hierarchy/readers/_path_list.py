@@ -9,7 +9,7 @@ from riemhbp.hierarchy.readers import _edge_list
 from riemhbp.hierarchy.readers._reading import Reading
 from riemhbp.hierarchy.readers._trails import Trail, add_trails
 
-_PREFIX = re.compile(r"(\S*\d\S*)\s+-\s+(.+)|(gid://\S+)\s+:\s+(.+)")
+_PREFIX = re.compile(r"(\S*\d\S*)\s+[-–—]\s+(.+)|(gid://\S+)\s+:\s+(.+)")
 _TITLE = re.compile(r".*(path|breadcrumbs?)|fullname")
 _SAMPLE = 200
 
