@@ -3,6 +3,7 @@
 import argparse
 import lzma
 from pathlib import Path
+from typing import NamedTuple
 
 from riemhbp._atomic import replacing
 
@@ -10,21 +11,33 @@ _BUNDLE = Path(__file__).parents[1] / "riemhbp" / "datasets" / "wordnet"
 _HYPERNYM_POINTERS = ("@", "@i")
 
 
-def records(path: Path) -> list[list[str]]:
-    """The fields of each line below the licence, which is indented."""
-    return [line.partition("|")[0].split() for line in path.read_text("ascii").splitlines() if line[0] != " "]
+class Synset(NamedTuple):
+    name: str  # its first word, its part of speech and that word's sense number
+    lemmas: list[str]
+    hypernyms: list[str]  # offsets
+    gloss: str
+
+
+def records(path: Path) -> list[tuple[list[str], str]]:
+    """The fields and the gloss of each line below the licence, which is indented."""
+    lines = (line.partition("|") for line in path.read_text("ascii").splitlines() if line[0] != " ")
+    return [(fields.split(), gloss.strip()) for fields, _, gloss in lines]
+
+
+def synsets(folder: Path, part: str) -> dict[str, Synset]:
+    """By their offsets."""
+    senses, found = {fields[0]: fields[-int(fields[2]) :] for fields, _ in records(folder / f"index.{part}")}, {}
+    for (offset, _, letter, word_count, *rest), gloss in records(folder / f"data.{part}"):
+        word, end = rest[0].lower(), 2 * int(word_count, 16)
+        count, *fields = rest[end:]
+        hypernyms = [fields[i + 1] for i in range(0, 4 * int(count), 4) if fields[i] in _HYPERNYM_POINTERS]
+        found[offset] = Synset(f"{word}.{letter}.{senses[word].index(offset) + 1:02}", rest[:end:2], hypernyms, gloss)
+    return found
 
 
 def links(folder: Path, part: str) -> list[tuple[str, str]]:
-    """(synset, hypernym) names. A name is the first word, the part of speech and that word's sense number."""
-    senses = {fields[0]: fields[-int(fields[2]) :] for fields in records(folder / f"index.{part}")}
-    names, pointers = {}, []
-    for offset, _, letter, word_count, *rest in records(folder / f"data.{part}"):
-        word = rest[0].lower()
-        names[offset] = f"{word}.{letter}.{senses[word].index(offset) + 1:02}"
-        count, *fields = rest[2 * int(word_count, 16) :]
-        pointers += [(offset, fields[i + 1]) for i in range(0, 4 * int(count), 4) if fields[i] in _HYPERNYM_POINTERS]
-    return sorted({(names[child], names[parent]) for child, parent in pointers})
+    found = synsets(folder, part)
+    return sorted({(synset.name, found[offset].name) for synset in found.values() for offset in synset.hypernyms})
 
 
 def main() -> None:

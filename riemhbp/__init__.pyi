@@ -6,7 +6,9 @@ from . import plot as plot
 from ._errors import DivergenceError as DivergenceError
 from ._errors import InputError as InputError
 from .embedding import Embedding as Embedding
+from .estimators import HyperbolicClassifier as HyperbolicClassifier
 from .hierarchy import Hierarchy as Hierarchy
+from .hierarchy import Taxonomy as Taxonomy
 from .hierarchy import read_hierarchy as read_hierarchy
 from .manifolds import Euclidean as Euclidean
 from .manifolds import Lorentz as Lorentz

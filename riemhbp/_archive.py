@@ -13,7 +13,7 @@ import numpy as np
 from riemhbp._atomic import replacing
 from riemhbp._errors import InputError
 
-VERSIONS = {"embedding": 1, "node-classifier": 1}
+VERSIONS = {"embedding": 1, "node-classifier": 1, "classifier": 1}
 
 
 def write(path: str | os.PathLike[str], kind: str, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:

@@ -12,7 +12,7 @@ from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
 from riemhbp.cli._plot import check_picture, draw_run
 from riemhbp.cli._predict import write_predictions
-from riemhbp.cli._source import GRAPH_HELP, graph_files, load_graph, recipe_for
+from riemhbp.cli._source import GRAPH_HELP, graph_files, load_graph, load_source, recipe_for
 
 _ROWS = {
     "accuracy": "{accuracy:.1%} ± {accuracy_std:.1%}",
@@ -33,6 +33,12 @@ def classify(
     dim: o.Dim = None,
     kernel: o.Kernel = None,
     kr_weight: o.KrWeight = None,
+    hierarchy: Annotated[
+        str | None, Option(help="A taxonomy of the labels: a file or a name.", metavar="SOURCE")
+    ] = None,
+    hierarchy_weight: Annotated[
+        float | None, Option(help="How firmly the proxies are held to it. [default: 1]")
+    ] = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,
     save: Annotated[
@@ -49,7 +55,7 @@ def classify(
     Example: riemhbp classify digits --manifold poincare --seeds 1
     """
     check_count("--seeds", seeds)
-    check_outputs([save, predictions, plot], *graph_files(graph))
+    check_outputs([save, predictions, plot], *graph_files(graph), *filter(None, [hierarchy]))
     refuse(["--raw"] * (raw and not predictions), "it belongs to --predictions")
     if plot:
         check_picture(plot)
@@ -57,8 +63,14 @@ def classify(
     recipe = recipe_for(graph, data, backbone, "classify", epochs)
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
-    runs = [rh.graph.classify(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
-    report_runs(graph, runs, options, _ROWS, as_json)
+    options |= given(hierarchy_weight=hierarchy_weight)
+    tree = None if hierarchy is None else load_source(hierarchy, data_root, None, False, False)[0]
+    runs = [
+        rh.graph.classify(data, recipe=recipe, hierarchy=tree, seed=seed, progress=True, **options)
+        for seed in range(seeds)
+    ]
+    rows = _ROWS | ({"mean tree distance": "{tree_distance:.3f}"} if tree else {})
+    report_runs(graph, runs, options | given(hierarchy=hierarchy), rows, as_json)
     best = max(runs, key=lambda run: run.validation_accuracy)
     if save:
         best.model.save(save)

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +10,13 @@ import torch
 from torch import Tensor
 
 from riemhbp import _archive
-from riemhbp._errors import InputError, check_count, suggestion
+from riemhbp._errors import InputError, check_count
 from riemhbp._geoopt import geoopt
 from riemhbp.embedding._export import export
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.hierarchy._hierarchy import as_name
+from riemhbp.hierarchy._lookup import Lookup
 from riemhbp.manifolds._resolve import resolve
-
-
-class UnknownName(InputError, KeyError):
-    __str__ = InputError.__str__  # KeyError's would put the message in quotation marks
 
 
 class Embedding:
@@ -50,6 +46,8 @@ class Embedding:
         self.points = torch.as_tensor(points, dtype=torch.float64, device="cpu").detach().as_subclass(Tensor).clone()
         self.manifold = resolve(manifold)._snapshot()
         self.edges = np.zeros((0, 2), np.int64) if edges is None else np.array(edges)
+        self._position = Lookup(self.names, self.labels)
+        self._positions = self._position.positions
         self._check_shapes()
         self._check_points()
 
@@ -60,7 +58,7 @@ class Embedding:
         return iter(self.names)
 
     def __contains__(self, name: object) -> bool:
-        return str(name) in self._positions or str(name) in self.labels
+        return str(name) in self._position
 
     def __getitem__(self, name: str) -> Tensor:
         return self.points[self._position(name)]
@@ -125,22 +123,6 @@ class Embedding:
     def _several(self, names: str | Iterable[str]) -> list[int]:
         several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
         return [self._position(name) for name in several]
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
-
-    def _position(self, name: str) -> int:
-        name = as_name(name)
-        if name in self._positions:
-            return self._positions[name]
-        labelled = [position for position, label in enumerate(self.labels) if label == name]
-        if len(labelled) == 1:
-            return labelled[0]
-        if labelled:
-            choices = ", ".join(repr(self.names[position]) for position in labelled[:10])
-            raise UnknownName(f"{len(labelled)} nodes have the label {name!r}. Ask by name: {choices}.")
-        raise UnknownName(f"No node is called {name!r}.{suggestion(name, {*self.names, *self.labels})}")
 
     def _check_shapes(self) -> None:
         count, edges = len(self), self.edges

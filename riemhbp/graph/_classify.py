@@ -17,6 +17,7 @@ from riemhbp.graph._data import features_and_edges, labels_and_split
 from riemhbp.graph._model import NodeClassifier, Softmax
 from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
+from riemhbp.hierarchy import Hierarchy
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._classifier import HEADS
 
@@ -37,6 +38,7 @@ class Classification:
         radius: √c times the points' mean distance from the origin. Below about 1, space is nearly flat.
         c: Minus the curvature, as set or as learned.
         history: (epoch, training loss, validation accuracy), every five epochs.
+        tree_distance: With a hierarchy, the mean tree distance from the prediction to the truth.
     """
 
     model: NodeClassifier
@@ -50,6 +52,7 @@ class Classification:
     radius: float
     c: float
     history: History = field(repr=False)
+    tree_distance: float | None = None
 
 
 def classify(
@@ -65,6 +68,8 @@ def classify(
     temperature: float | None = None,
     kernel: str | None = None,
     kr_weight: float | None = None,
+    hierarchy: Hierarchy | None = None,
+    hierarchy_weight: float | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Classification:
@@ -76,6 +81,7 @@ def classify(
             nodes are split 70/15/15 by ``seed``. The model takes the dtype of ``x``.
         recipe: The backbone and its training. By default ``Recipe.generic(data)``.
         head: One of ``ProxyClassifier``'s, or ``"softmax"`` for the plain baseline.
+        hierarchy: A taxonomy that holds each of ``data.class_names``, or else the class numbers.
         seed: Fixes the run. The caller's random state is left as it was.
         progress: Show progress on standard error.
 
@@ -91,8 +97,11 @@ def classify(
     recipe = recipe or Recipe.generic(data)
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
+    options |= given(hierarchy_weight=hierarchy_weight)
     with seeded(seed):
-        classes = int(labels[train | validation].max()) + 1
+        classes = len(data.get("class_names") or range(int(labels[train | validation].max()) + 1))
+        if hierarchy is not None:
+            options |= {"hierarchy": hierarchy, "classes": data.get("class_names") or range(classes)}
         model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options))
         model.feature_names, model.class_names = data.get("feature_names"), data.get("class_names")
         inputs = model._inputs(data)
@@ -122,10 +131,13 @@ def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) 
         values, vectors = torch.linalg.eigh(tangents @ tangents.T)
         tangents = vectors * values.clamp_min(0).sqrt()
     clusters = kmeans(space.from_tangent(tangents), len(labels.unique()), manifold=space, seed=seed).labels
-    return {
+    scores = {
         "accuracy": (predicted == labels).double().mean().item(),
         "nmi": float(normalized_mutual_info_score(labels.cpu(), clusters.cpu())),
         "nmi_predicted": float(normalized_mutual_info_score(labels.cpu(), predicted.cpu())),
         "radius": (space.c.sqrt() * tangents.norm(dim=1).mean()).item(),
         "c": space.c.item(),
     }
+    if taxonomy := getattr(model.classifier, "taxonomy", None):
+        scores["tree_distance"] = float(taxonomy.distances[predicted.cpu(), labels.cpu()].mean())
+    return scores

@@ -74,6 +74,29 @@ class Hierarchy:
         """Every (node, ancestor) pair, ``(pairs, 2)``."""
         return np.stack([owners(self._ancestors), self._ancestors.nodes], 1).astype(np.int64)
 
+    def to_newick(self) -> str:
+        """The tree in Newick, by name. It must have one root, and no node with several parents."""
+        if len(self.edges) != len(self) - 1 or len(self.roots) > 1:
+            raise InputError(
+                "Newick holds one tree, but this hierarchy has several roots or a node with several parents."
+            )
+        (starts, children), texts = self._children, {}
+        for node in np.argsort(-self._level).tolist():
+            below = ",".join(texts.pop(child) for child in children[starts[node] : starts[node + 1]].tolist())
+            texts[node] = f"({below})" * bool(below) + "'{}'".format(self.names[node].replace("'", "''"))
+        return f"{texts.popitem()[1]};"
+
+    def _plain(self, chosen: Any = slice(None)) -> dict[str, Any]:
+        """The arguments that build the ``chosen`` edges again."""
+        edges = self.edges[chosen]
+        labels = {
+            self.names[node]: self.labels[node] for node in np.unique(edges) if self.names[node] != self.labels[node]
+        }
+        return {
+            "pairs": [(self.names[child], self.names[parent]) for child, parent in edges.tolist()],
+            "labels": labels,
+        }
+
     def _link(self, children: np.ndarray, parents: np.ndarray) -> None:
         """Set the direct links, which come sorted by child."""
         self.edges = np.stack([children, parents], 1)

@@ -1,19 +1,36 @@
 """A head and class proxies as one module."""
 
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
 from torch import Tensor, nn
 
-from riemhbp._errors import InputError, check_choice, given, refuse
+from riemhbp._errors import InputError, check_choice, check_positive, given, refuse
 from riemhbp._geoopt import geoopt
+from riemhbp.embedding import Embedding
+from riemhbp.hierarchy import Hierarchy, Taxonomy
+from riemhbp.hierarchy._hierarchy import check_hierarchy
 from riemhbp.manifolds._resolve import learning, resolve
+from riemhbp.nn._anchors import anchors, with_centroids
 from riemhbp.nn._bilinear import BilinearHead
 from riemhbp.nn._head import Head, LinearHead, MaxRadius
 from riemhbp.nn._low_rank import KRHead, MaclaurinHead
 from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
 
 HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": KRHead, "maclaurin": MaclaurinHead}
+
+
+_ANCHOR_SHARE = 0.8  # of the head's `max_radius`
+_UNLIMITED = 1.5  # stands in where it has none
+
+
+def _taxonomy(hierarchy: Hierarchy, classes: Iterable[Any] | None, count: int) -> Taxonomy:
+    check_hierarchy(hierarchy)
+    leaves = (name for name, rank in zip(hierarchy.names, hierarchy.normalized_rank, strict=True) if rank == 1)
+    if len(names := list(leaves if classes is None else classes)) != count:
+        raise InputError(f"Expected classes= to name {count} nodes, got {len(names)}{' leaves' * (classes is None)}.")
+    return Taxonomy(hierarchy, names)
 
 
 def make_head(in_features: int, name: str, *, learn_curvature: bool = False, **options: Any) -> Head:
@@ -41,10 +58,14 @@ class ProxyClassifier(nn.Module):
         max_radius: See ``LinearHead``.
         kernel: See ``KRHead``.
         kr_weight: See ``KRHead``.
+        hierarchy: A taxonomy. The proxies start from its embedding, and ``loss`` holds them to it.
+        classes: Each class's node in it, by name or label. By default its leaves, in the order of its names.
+        hierarchy_weight: How firmly they are held, 1 by default. More gives nearer mistakes, and costs accuracy.
 
     Attributes:
         head: Maps features to points.
         proxies: Maps points to logits.
+        taxonomy: With a hierarchy, the ``Taxonomy`` that turns probabilities into its nodes.
     """
 
     def __init__(
@@ -62,6 +83,9 @@ class ProxyClassifier(nn.Module):
         max_radius: MaxRadius = "auto",
         kernel: str | None = None,
         kr_weight: float | None = None,
+        hierarchy: Hierarchy | None = None,
+        classes: Iterable[Any] | None = None,
+        hierarchy_weight: float | None = None,
     ) -> None:
         super().__init__()
         options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
@@ -78,6 +102,14 @@ class ProxyClassifier(nn.Module):
         self.proxies = Proxies(
             num_classes, self.head.dim, manifold=self.manifold, distance=distance, temperature=temperature
         )
+        self.hierarchy_weight = 1.0 if hierarchy_weight is None else hierarchy_weight
+        check_positive("hierarchy_weight", self.hierarchy_weight, or_zero=True)
+        self.taxonomy = None if hierarchy is None else _taxonomy(hierarchy, classes, num_classes)
+        if self.taxonomy is None:
+            refuse(given(classes=classes, hierarchy_weight=hierarchy_weight), "there is no hierarchy")
+        else:
+            length = (self.head.max_radius or _UNLIMITED) * _ANCHOR_SHARE / (self.manifold.c.item() ** 0.5 or 1)
+            self.proxies._anchor(anchors(self.taxonomy, self.manifold, self.head.dim, length, self.proxies._seed))
 
     @property
     def manifold(self) -> geoopt.Manifold:
@@ -89,13 +121,24 @@ class ProxyClassifier(nn.Module):
         return self._logits(self.head._scaled(features))
 
     def loss(self, features: Tensor, labels: Tensor) -> Tensor:
-        """The mean cross-entropy, plus the weighted KR penalty if the head has one."""
+        """The mean cross-entropy, plus any KR penalty and any taxonomy's pull, each with its weight."""
         x = self.head._scaled(features)
         check_labels(labels, features.shape[:-1], self.proxies.num_classes)
         if not labels.numel():
             raise InputError("The loss needs at least one row, got none.")
         logits = self._logits(x).reshape(-1, self.proxies.num_classes)
-        return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + self.head._weighted_penalty(x)
+        penalties = self.head._weighted_penalty(x) + self.hierarchy_weight * self.proxies._drift()
+        return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + penalties
+
+    def node_proxies(self) -> Embedding:
+        """A point for each node of ``taxonomy.tree``: a class's proxy, or else the centroid of its children's."""
+        if (taxonomy := self.taxonomy) is None:
+            raise InputError("This classifier has no hierarchy.")
+        tree, weight = taxonomy.tree, self.proxies.weight.detach().double().cpu()
+        space, points = self.manifold._snapshot(), weight[:1].repeat(len(tree), 1)
+        points[taxonomy._nodes] = space.projx(weight)
+        points = with_centroids(taxonomy, space, points, fixed=set(taxonomy._nodes.tolist()))
+        return Embedding(tree.names, points, space, labels=tree.labels, edges=tree.edges)
 
     def _logits(self, x: Tensor) -> Tensor:
         distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies._points(), self.proxies.distance)

@@ -1,6 +1,6 @@
 """One learned point for each class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import torch
@@ -8,8 +8,10 @@ from torch import Tensor, nn
 
 from riemhbp._errors import InputError, check_choice, check_count, check_positive
 from riemhbp._geoopt import geoopt
+from riemhbp.hierarchy import Hierarchy
 from riemhbp.manifolds._geometry import DISTANCES
 from riemhbp.manifolds._resolve import resolve
+from riemhbp.nn._class_tree import class_tree
 
 TEMPERATURE = 0.1
 _START = 0.3  # farther out, classes begin almost equidistant from every sample and training underfits
@@ -31,6 +33,7 @@ class Proxies(nn.Module):
     """
 
     weight: Tensor
+    anchors: Tensor | None  # the tangent vectors that a taxonomy gives the classes
 
     def __init__(
         self,
@@ -49,6 +52,7 @@ class Proxies(nn.Module):
         check_positive("temperature", temperature)
         self.num_classes, self.dim, self.distance, self.temperature = num_classes, dim, distance, temperature
         self.manifold = resolve(manifold, c)
+        self.register_buffer("anchors", None)
         self._seed = int(torch.randint(2**31, ()))
         self.weight = geoopt.ManifoldParameter(self._start().to(torch.get_default_dtype()), manifold=self.manifold)
 
@@ -72,6 +76,24 @@ class Proxies(nn.Module):
         for label, centroid in centroids.items():
             self.weight[label] = centroid
 
+    def class_tree(self, classes: Iterable[Any] | None = None) -> Hierarchy:
+        """A binary tree over the classes, by average linkage of their proxies. By default they are named 0, 1, ..."""
+        distances = self.manifold.pairwise(self.weight, self.weight).detach().cpu().numpy()
+        return class_tree(distances, range(self.num_classes) if classes is None else classes)
+
+    def _anchor(self, tangents: Tensor) -> None:
+        self.anchors = tangents.detach().to(self.weight)
+        self.weight.data.copy_(self._start())
+
+    def _drift(self) -> Tensor | float:
+        """The mean D from the proxies to their anchors, in the units of the logits."""
+        if self.anchors is None:
+            return 0.0
+        return (
+            self.manifold.squared_lorentzian(self._points(), self.manifold.from_tangent(self.anchors)).mean()
+            / self.temperature
+        )
+
     def _points(self) -> Tensor:
         return self.manifold._following_c(self.weight)
 
@@ -80,7 +102,9 @@ class Proxies(nn.Module):
 
     @torch.no_grad()
     def _start(self) -> Tensor:
-        """The float64 starting points, in random directions."""
+        """The float64 starting points: the anchors, or else random directions."""
+        if self.anchors is not None:
+            return self.manifold.from_tangent(self.anchors.double())
         generator = torch.Generator().manual_seed(self._seed)
         directions = torch.randn(self.num_classes, self.dim, generator=generator, dtype=torch.float64)
         length = _START / max(1.0, self.manifold.c.item()) ** 0.5

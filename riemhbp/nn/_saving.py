@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.manifolds._checks import check_finite
 from riemhbp.nn._classifier import HEADS, ProxyClassifier, make_head
 
@@ -22,12 +23,24 @@ def describe(classifier: ProxyClassifier) -> dict[str, Any]:
         "learn_curvature": space.learnable,
     }
     rest = {"num_classes": proxies.num_classes, "distance": proxies.distance, "temperature": proxies.temperature}
-    return {"head": {"name": name, **options}, **rest}
+    settings: dict[str, Any] = {"head": {"name": name, **options}, **rest}
+    if taxonomy := classifier.taxonomy:
+        nodes = [taxonomy.tree.names[node] for node in taxonomy._nodes]
+        settings["taxonomy"] = [taxonomy.tree._plain(), nodes, taxonomy.classes, classifier.hierarchy_weight]
+    return settings
 
 
 def rebuild(settings: dict[str, Any]) -> ProxyClassifier:
-    head = make_head(**settings["head"])
-    return ProxyClassifier(head.in_features, **{**settings, "head": head})
+    """With placeholders for its weights, so the taxonomy is not embedded again."""
+    settings = settings | {"head": make_head(**settings["head"])}
+    tied = settings.pop("taxonomy", None)
+    classifier = ProxyClassifier(settings["head"].in_features, **settings)
+    if tied:
+        tree, nodes, classes, classifier.hierarchy_weight = tied
+        classifier.taxonomy = Taxonomy(Hierarchy(**tree), nodes)
+        classifier.taxonomy.classes = tuple(classes)
+        classifier.proxies.anchors = torch.zeros(len(nodes), classifier.head.dim)
+    return classifier
 
 
 def weights_of(model: nn.Module) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from riemhbp._errors import InputError, check_count
 from riemhbp.embedding import Embedding
+from riemhbp.estimators import HyperbolicClassifier
 from riemhbp.nn import Proxies
 from riemhbp.nn._proxies import check_labels
 from riemhbp.plot._figure import axes, legend, shortened
@@ -82,7 +83,22 @@ def samples(
     check_labels(labels, points.shape[:-1], count := proxies.num_classes)
     if class_names is not None and len(class_names) < count:
         raise InputError(f"Expected a name for each of {count} classes, got {len(class_names)}.")
-    tangents, named = plane(proxies.manifold, torch.cat([proxies.weight, points]))
+    return _samples(proxies.manifold, points, labels, proxies.weight, class_names, ax)
+
+
+def classes(classifier: HyperbolicClassifier, X: Any, y: Any, *, ax: Any = None) -> Any:
+    """``samples`` for a fitted ``HyperbolicClassifier``, the rows ``X`` and their labels ``y``."""
+    tangents, space = torch.tensor(np.asarray(classifier.transform(X))), classifier.model_.manifold
+    check_labels(labels := classifier._codes(y), tangents.shape[:1], len(classifier.classes_))
+    return _samples(
+        space, space.from_tangent(tangents), labels, classifier._proxies(), classifier.classes_.tolist(), ax
+    )
+
+
+def _samples(
+    space: Any, points: Tensor, labels: Tensor, proxies: Tensor, class_names: Sequence[str] | None, ax: Any
+) -> Any:
+    (tangents, named), count = plane(space, torch.cat([proxies, points])), len(proxies)
     z, ax, colours = in_disk(tangents), axes(ax, _SIZE), np.resize(COLOURS, count)
     ax.scatter(z[count:].real, z[count:].imag, 8, colours[labels.cpu().numpy()], alpha=0.5, linewidths=0)
     ax.scatter(z[:count].real, z[:count].imag, 200, colours, marker="*", edgecolors="black", linewidths=0.6)

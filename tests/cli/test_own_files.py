@@ -62,3 +62,14 @@ def test_from_a_taxonomy_to_answers_and_pictures(command, tmp_path):
     assert command("nearest", "e.npz", "3", "5", "-k", 1)[1].split()[1:] == ["Saws", "(2)"]
     assert len(rh.Embedding.load("e.npz")) == len((tmp_path / "e.csv").read_text().splitlines()) - 1 == 6
     assert "Ask by name: '3', '4'" in command("nearest", "e.npz", "Other")[2]
+
+
+def test_classify_takes_a_taxonomy_and_saves_it(command, tmp_path):
+    write_graph(tmp_path / "known", "k", True)
+    arguments = ["classify", "known", "--hierarchy", "tree.csv", "--seeds", 1, "--epochs", 20, "--dim", 8, "--json"]
+    (tmp_path / "tree.csv").write_text("=cat,thing\ndog,thing\n")
+    assert "'Käse' is not in the hierarchy" in command(*arguments)[2]
+    (tmp_path / "tree.csv").write_text("=cat,thing\ndog,thing\nKäse,thing\n", "utf-8")
+    report = json.loads(command(*arguments, "--save", "model.npz")[1])
+    assert 0 < report["tree_distance"] == pytest.approx(2 * (1 - report["accuracy"]))
+    assert rh.graph.NodeClassifier.load("model.npz").classifier.taxonomy.tree.roots == ("thing",)

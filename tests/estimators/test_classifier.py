@@ -1,0 +1,93 @@
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_circles
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import riemhbp as rh
+
+PETS = rh.Hierarchy([("poodle", "dog"), ("beagle", "dog"), ("dog", "animal"), ("cat", "animal"), ("ant", "animal")])
+CENTRES = {"poodle": [4, 0.3, 0], "beagle": [4, -0.3, 0], "cat": [-4, 0, 0], "ant": [0, 0, 8]}
+small = partial(rh.HyperbolicClassifier, dim=8, max_iter=8, random_state=0)
+
+
+def pets(count, seed, names=("poodle", "beagle", "cat")):
+    y = np.repeat(names, count)
+    x = np.random.default_rng(seed).normal([CENTRES[name] for name in y])
+    return pd.DataFrame(x, columns=["a", "b", "c"]), y
+
+
+@parametrize_with_checks([small(dim=4, max_iter=1, lr=0.02)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_kr_head_separates_circles_at_any_scale(model):
+    x, y = make_circles(600, noise=0.08, factor=0.5, random_state=0)
+    x = x * [1000, 0.001] + [1e9, 5]
+    assert small(head="kr", manifold=model).fit(x[:300], y[:300]).score(x[300:], y[300:]) >= 0.97
+
+
+def test_swapping_the_model_changes_nothing_else():
+    ball, sheet = (small(manifold=name, hierarchy=PETS).fit(*pets(40, 0)) for name in ("poincare", "lorentz"))
+    for method in ("predict_proba", "transform"):
+        np.testing.assert_allclose(*(getattr(side, method)(pets(9, 1)[0]) for side in (ball, sheet)), atol=2e-3)
+
+
+def test_it_works_in_a_grid_search():
+    pipeline = make_pipeline(MinMaxScaler(), small(hierarchy=PETS, dim=16))
+    search = GridSearchCV(
+        pipeline, {"hyperbolicclassifier__head": ["bilinear", "maclaurin"]}, cv=2, error_score="raise"
+    )
+    assert search.fit(*pets(30, 0, ("poodle", "cat"))).best_score_ > 0.9
+
+
+def test_it_answers_dog_when_it_cannot_tell_the_breed(model):
+    (x_val, y_val), (x, y) = pets(100, 2), pets(100, 1)
+    classifier = small(manifold=model, hierarchy=PETS, max_iter=100).fit(*pets(100, 0), X_val=x_val, y_val=y_val)
+    truth = np.where(y == "cat", "cat", "dog")
+    assert np.mean(classifier.predict_deepest(x, 0.9) == truth) > 0.9
+    assert np.mean(classifier.predict_at_depth(x, 1) == truth) > 0.98
+    assert np.mean(classifier.predict_nearest(x) == y) > 0.65
+    assert len(classifier.history_) == classifier.n_iter_ + classifier.patience < 100
+
+
+@pytest.mark.parametrize("hierarchy", [None, PETS], ids=["flat", "tree"])
+def test_a_class_is_added_from_a_few_rows_and_survives_saving(model, hierarchy, tmp_path):
+    classifier, (x, y) = small(manifold=model, hierarchy=hierarchy).fit(*pets(60, 0)), pets(50, 1, tuple(CENTRES))
+    before = classifier.predict_proba(x)
+    classifier.add_class(pets(5, 2, ("ant",))[0], "ant").save(tmp_path / "file")
+    loaded = rh.HyperbolicClassifier.load(tmp_path / "file")
+    after = loaded.predict_proba(x)
+    assert np.array_equal(after, classifier.predict_proba(x))
+    assert np.mean((loaded.predict(x) == "ant") == (y == "ant")) > 0.97
+    np.testing.assert_allclose(after[:, 1:] / after[:, 1:].sum(1, keepdims=True), before, atol=1e-9)
+    assert "('beagle','poodle')" in loaded.class_tree().to_newick()
+    assert len(rh.plot.classes(loaded, x, y).axes[0].collections[1].get_offsets()) == 4
+
+
+def test_a_file_of_format_version_1_opens():
+    saved = rh.HyperbolicClassifier.load(Path(__file__).parents[1] / "saved" / "classifier-1.npz")
+    x = pd.DataFrame([[4, 0, 0], [-4, 0, 0]], columns=["a", "b", "c"])
+    assert saved.predict_deepest(x).tolist() == ["dog", "cat"]
+    assert saved.predict_proba(x)[0] == pytest.approx([0.4713799, 0.000236, 0.5283841], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x, y: small(hierarchy=PETS).fit(x, np.where(y == "cat", "cow", y)), "'cow' is not in the hierarchy"),
+        (lambda x, y: small(max_iter=1).fit(x, y).predict_deepest(x), "needs a taxonomy"),
+        (lambda x, y: small(max_iter=1).fit(x, y).add_class(x, "cat"), "must be new"),
+        (lambda x, y: small(noise=-1).fit(x, y), "noise"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(rh.InputError, match=message):
+        call(*pets(5, 0))
