@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from experiments import glosses as gloss_script
 from experiments import retrieval as retrieval_script
 from experiments.benchmarks.accuracy import RADII
 from experiments.runner import RESULTS
@@ -85,6 +86,52 @@ def held_out_links() -> Rows:
     yield [f"{found['links']:,} hidden links", "Median rank", "Mean reciprocal rank", "In the first 10"]
     for name in ("embedding", "path length"):
         yield [name, f"{found[name]['median_rank']:,.0f}", f"{found[name]['mrr']:.3f}", f"{found[name]['top_10']:.1%}"]
+
+
+def adding() -> Rows:
+    run = results("adding")["wordnet-nouns"]
+    yield ["Training", "Adding", "The parent is the nearest inner node", "MAP before", "MAP after"]
+    times = (f"{run[f'{step}_seconds']:.2f} s" for step in ("training", "adding"))
+    yield [*times, f"{run['parent_nearest']} of 100", *(f"{100 * run[f'map_{t}']:.2f}" for t in ("before", "after"))]
+
+
+def glosses(shots: str) -> Rows:
+    yield ["", "Accuracy", "Tree distance", "Of mistakes", "Precision at 5"]
+    found = results("glosses")
+    for name in ["logistic", *(f"{dim}/{arm}" for dim in gloss_script.DIMS for arm in gloss_script.ARMS)]:
+        run, title = found[f"{shots}/{name}"], name.replace("/", " dimensions, ")
+        yield [title, spread(run, "accuracy"), f"{run['distance']:.2f} ± {run['distance_std']:.2f}", *_mistakes(run)]
+        if name == "logistic" or name.startswith("256"):
+            rest = f"{100 * run['nearest_accuracy']:.1f}", f"{run['nearest_distance']:.2f}", *_mistakes(run, "nearest_")
+            yield ["↳ by the nearest rule", *rest]
+
+
+def _mistakes(run: dict[str, float], rule: str = "") -> list[str]:
+    return [f"{run[f'{rule}mistakes']:.2f}", f"{100 * run[f'{rule}precision_at_5']:.1f}"]
+
+
+def gloss_weights() -> Rows:
+    found = results("glosses")
+    yield ["`hierarchy_weight`", "Accuracy", "Tree distance", "Of mistakes", "Precision at 5"]
+    for weight in sorted([1, *gloss_script.WEIGHTS]):
+        run = found["50/256/taxonomy" if weight == 1 else f"weight {weight}"]
+        yield [str(weight), spread(run, "accuracy"), f"{run['distance']:.2f}", *_mistakes(run)]
+
+
+def gloss_thresholds() -> Rows:
+    found = results("glosses")
+    yield ["Examples of each class", "Model", "Right", "The root", "Mean depth"]
+    for shots in gloss_script.SHOTS:
+        for name in ("256/taxonomy", "256/no taxonomy", "logistic"):
+            run = found[f"{shots}/{name}"]
+            yield [str(shots), name.split("/")[-1], f"{run['right']:.1%}", f"{run['root']:.1%}", f"{run['depth']:.1f}"]
+
+
+def tabular() -> Rows:
+    found = results("tabular")
+    yield ["", *found["wine"]]
+    for name, run in found.items():
+        yield [name.replace("_", " "), *(f"{100 * accuracy:.1f}" for accuracy in run.values())]
 
 
 def hierarchy_speed() -> Rows:

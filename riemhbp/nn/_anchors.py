@@ -13,14 +13,32 @@ from riemhbp.manifolds._geometry import Geometry
 from riemhbp.retrieval import embed
 
 _WIDEST = 256  # more dimensions would add nothing to the taxonomy's layout
+_EVENNESS = 0.3  # the power of the directions' singular values: 1 keeps them, and 0 whitens them
+_RELATIVES = 32
+_FADE = 2.0  # in links: a relative that is this much farther pulls 1/e as hard
 
 
 def anchors(taxonomy: Taxonomy, space: Geometry, dim: int, length: float, seed: int) -> Tensor:
-    """A tangent vector for each class. Leaves keep their directions in the embedded taxonomy, at one length."""
+    """A tangent vector for each class. Leaves take their directions from the embedded taxonomy, at one length."""
     with warnings.catch_warnings(action="ignore"):  # about retrieval, which is not asked of it
         embedding = embed(taxonomy.tree, dim=min(dim, _WIDEST), seed=seed, threads=1)
-    directions = pad(normalize(embedding.manifold.to_tangent(embedding.points)), (0, max(0, dim - _WIDEST)))
-    return space.to_tangent(with_centroids(taxonomy, space, space.from_tangent(length * directions)))[taxonomy._nodes]
+    directions, nodes = normalize(embedding.manifold.to_tangent(embedding.points)), taxonomy._nodes
+    directions[nodes] = _spread(directions[nodes])
+    points = space.from_tangent(length * pad(directions, (0, max(0, dim - _WIDEST))))
+    return space.to_tangent(with_centroids(taxonomy, space, points))[nodes]
+
+
+def _spread(directions: Tensor) -> Tensor:
+    """In the embedding, siblings point almost the same way. At a proxy's radius nothing could tell them apart."""
+    left, values, right = torch.linalg.svd(directions - directions.mean(0), full_matrices=False)
+    return normalize(left * values**_EVENNESS @ right)
+
+
+def relatives(taxonomy: Taxonomy) -> tuple[Tensor, Tensor]:
+    """Each class's nearest other classes, and their weights, which sum to 1."""
+    far = torch.tensor(taxonomy.distances).fill_diagonal_(torch.inf)
+    near, which = far.topk(min(_RELATIVES, len(far) - 1), largest=False)
+    return which, (near / -_FADE).softmax(1)
 
 
 def with_centroids(taxonomy: Taxonomy, space: Geometry, points: Tensor, fixed: Container[int] = ()) -> Tensor:

@@ -28,6 +28,8 @@ class BilinearHead(Head):
     The other arguments are ``LinearHead``'s.
     """
 
+    _aims_freely = False
+
     def __init__(
         self,
         in_features: int,

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.hierarchy._hierarchy import check_hierarchy
 from riemhbp.manifolds._resolve import learning, resolve
-from riemhbp.nn._anchors import anchors, with_centroids
+from riemhbp.nn._anchors import anchors, relatives, with_centroids
 from riemhbp.nn._bilinear import BilinearHead
 from riemhbp.nn._head import Head, LinearHead, MaxRadius
 from riemhbp.nn._low_rank import KRHead, MaclaurinHead
@@ -23,6 +24,7 @@ HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": 
 
 _ANCHOR_SHARE = 0.8  # of the head's `max_radius`
 _UNLIMITED = 1.5  # stands in where it has none
+_LEAST_ROOM = 0.05  # for the start: at the origin, proxies would forget their directions
 
 
 def _taxonomy(hierarchy: Hierarchy, classes: Iterable[Any] | None, count: int) -> Taxonomy:
@@ -108,7 +110,8 @@ class ProxyClassifier(nn.Module):
         if self.taxonomy is None:
             refuse(given(classes=classes, hierarchy_weight=hierarchy_weight), "there is no hierarchy")
         else:
-            length = (self.head.max_radius or _UNLIMITED) * _ANCHOR_SHARE / (self.manifold.c.item() ** 0.5 or 1)
+            radius = (self.head.max_radius or _UNLIMITED) * _ANCHOR_SHARE * max(self._room, _LEAST_ROOM)
+            length = radius / (self.manifold.c.item() ** 0.5 or 1)
             self.proxies._anchor(anchors(self.taxonomy, self.manifold, self.head.dim, length, self.proxies._seed))
 
     @property
@@ -127,7 +130,7 @@ class ProxyClassifier(nn.Module):
         if not labels.numel():
             raise InputError("The loss needs at least one row, got none.")
         logits = self._logits(x).reshape(-1, self.proxies.num_classes)
-        penalties = self.head._weighted_penalty(x) + self.hierarchy_weight * self.proxies._drift()
+        penalties = self.head._weighted_penalty(x) + self.hierarchy_weight * self._pull()
         return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + penalties
 
     def node_proxies(self) -> Embedding:
@@ -139,6 +142,30 @@ class ProxyClassifier(nn.Module):
         points[taxonomy._nodes] = space.projx(weight)
         points = with_centroids(taxonomy, space, points, fixed=set(taxonomy._nodes.tolist()))
         return Embedding(tree.names, points, space, labels=tree.labels, edges=tree.edges)
+
+    @property
+    def _room(self) -> float:
+        """How well the head can meet a fixed layout of the classes, from 0 to 1."""
+        return min(1.0, self.head.dim / self.proxies.num_classes) * self.head._aims_freely
+
+    @cached_property
+    def _relatives(self) -> tuple[Tensor, Tensor]:
+        assert self.taxonomy is not None
+        return relatives(self.taxonomy)
+
+    def _pull(self) -> Tensor | float:
+        """The mean D from the proxies to their anchors or, without room, to their relatives, who can move with them."""
+        if (tangents := self.proxies.anchors) is None:
+            return 0.0
+        points, far = self.proxies._points(), self.manifold.squared_lorentzian
+        pull = self._room * far(points, self.manifold.from_tangent(tangents)).mean()
+        if self._room < 1:
+            which, weights = self._relatives
+            apart = self.manifold.pairwise(points, points, distance="squared_lorentzian").gather(
+                1, which.to(points.device)
+            )
+            pull = pull + (1 - self._room) * (weights.to(apart) * apart).sum(1).mean()
+        return pull
 
     def _logits(self, x: Tensor) -> Tensor:
         distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies._points(), self.proxies.distance)

@@ -28,6 +28,7 @@ class Head(nn.Module):
 
     scale: Tensor
     batches: Tensor
+    _aims_freely = True  # whether it can learn to send a class in any direction
 
     def __init__(
         self,

@@ -89,6 +89,7 @@ class MaclaurinHead(Head):
     """
 
     signs: Tensor
+    _aims_freely = False
 
     def __init__(
         self,

@@ -85,15 +85,6 @@ class Proxies(nn.Module):
         self.anchors = tangents.detach().to(self.weight)
         self.weight.data.copy_(self._start())
 
-    def _drift(self) -> Tensor | float:
-        """The mean D from the proxies to their anchors, in the units of the logits."""
-        if self.anchors is None:
-            return 0.0
-        return (
-            self.manifold.squared_lorentzian(self._points(), self.manifold.from_tangent(self.anchors)).mean()
-            / self.temperature
-        )
-
     def _points(self) -> Tensor:
         return self.manifold._following_c(self.weight)
 

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 
@@ -65,3 +67,17 @@ def test_the_class_tree_recovers_the_groups(model):
 def test_bad_options_are_named(options, message):
     with pytest.raises(rh.InputError, match=message):
         rh.nn.ProxyClassifier(6, 9, **options)
+
+
+def test_with_few_dimensions_the_pull_is_shared_between_anchors_and_relatives(model, dtype):
+    classifier = rh.nn.ProxyClassifier(6, 9, head="linear", dim=3, manifold=model, hierarchy=TREE, hierarchy_weight=2)
+    train(classifier.to(dtype), 10)
+    space, proxies = classifier.manifold, classifier.proxies
+    x, labels = torch.randn(9, 6, dtype=dtype), torch.arange(9)
+    fade = {(i, j): math.exp(-(2 if i // 3 == j // 3 else 4) / 2) for i in range(9) for j in range(9) if i != j}
+    together = sum(w * space.squared_lorentzian(*proxies.weight[[*pair]]) for pair, w in fade.items()) / sum(
+        fade.values()
+    )
+    drift = space.squared_lorentzian(proxies.weight, space.from_tangent(proxies.anchors)).mean()
+    expected = torch.nn.functional.cross_entropy(classifier.eval()(x), labels) + 2 * (drift / 3 + 2 * together / 3)
+    torch.testing.assert_close(classifier.loss(x, labels), expected)
