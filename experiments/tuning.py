@@ -34,7 +34,7 @@ LINK_TRIALS: list[dict[str, Any]] = [
 ]
 LINK_ARMS = {"kr": {"backbone": "gcnii", "head": "kr"}, "baseline": {"backbone": "gcn", "head": "softmax"}}
 
-SHARED_TRIALS: list[dict[str, Any]] = [{}, {"consistency": 1.0}, {"consistency": 3.0}, {"lr": 0.02}]
+SHARED_TRIALS: list[dict[str, Any]] = [{}, {"consistency": 1.0}, {"consistency": 3.0}, {"hidden": 128, "layers": 8}]
 OWN_TRIALS: dict[str, list[dict[str, Any]]] = {
     "kr": [
         {"temperature": 0.05},
@@ -120,7 +120,7 @@ def main() -> None:
     for graph in ["digits"] if study.quick else ["cora", "airport", "citeseer", "pubmed"]:
         data = rh.datasets.load_graph(graph, data_root=study.data_root)
         for task, once, arm, fixed, trials in tasks:
-            for change in trials:
+            for change in SHARED_TRIALS if (graph, task) == ("pubmed", "classify") else trials:  # its runs are long
                 settings = fixed | change | ({"epochs": 1} if study.quick else {})
                 preset = rh.datasets.preset(graph, backbone=settings.pop("backbone", "gcnii"), task=task)
                 recipe = replace(preset, **{name: settings.pop(name) for name in _RECIPE & settings.keys()})
