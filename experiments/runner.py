@@ -15,6 +15,7 @@ from typing import Any
 import torch
 
 from riemhbp._atomic import replacing
+from riemhbp._errors import given
 
 RESULTS = Path(__file__).parent / "results"
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
@@ -43,7 +44,7 @@ class Study:
 
     def run(self, name: str, function: Callable[..., dict[str, Any]], **settings: Any) -> None:
         """Record ``function(**settings)``, unless that is done or not selected."""
-        recorded = self.entries().get(name, {}).get("settings") == json.loads(json.dumps(settings))
+        recorded = _plain(self.entries().get(name, {}).get("settings")) == _plain(settings)
         if not re.search(self._arguments.only, name) or (recorded and not self._arguments.again):
             return
         start = time.perf_counter()
@@ -69,6 +70,11 @@ class Study:
 
     def entries(self) -> dict[str, Any]:
         return json.loads(self.path.read_text()) if self.path.exists() else {}
+
+
+def _plain(settings: Any) -> Any:
+    """As JSON has them, less those that are not set, so that a new option does not outdate a result."""
+    return json.loads(json.dumps(settings), object_hook=lambda table: given(**table))
 
 
 def _environment() -> dict[str, Any]:
