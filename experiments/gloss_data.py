@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pooch
 
 import riemhbp as rh
 from experiments.build_wordnet import synsets
 from riemhbp._atomic import replacing
+from riemhbp.datasets._files import cache_folder
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SMALLEST_CLASS = 80
@@ -45,7 +45,7 @@ def load() -> dict[str, np.ndarray]:
 
     ``$WNSEARCHDIR`` is the folder with WordNet's ``data.noun``, by default that of Debian's ``wordnet-base``.
     """
-    cache = Path(os.environ.get("RIEMHBP_CACHE") or pooch.os_cache("riemhbp"), "glosses.npz")
+    cache = cache_folder() / "glosses.npz"
     if not cache.exists():
         from sentence_transformers import SentenceTransformer
 

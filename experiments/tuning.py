@@ -16,8 +16,9 @@ from torch_geometric.data import Data
 import riemhbp as rh
 from experiments.runner import Study
 from riemhbp._random import seeded
-from riemhbp.graph._classify import _classifier, _scores
+from riemhbp.graph._classify import _accuracy, _classifier, _scores
 from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._objective import FullBatch
 from riemhbp.graph._training import fit
 
 FIRST_SEED = 10
@@ -51,6 +52,22 @@ OWN_TRIALS: dict[str, list[dict[str, Any]]] = {
         {"input_decay": 1e-4},
         {"layer_decay": 1e-3},
         {"alpha": 0.2},
+    ],
+}
+SECOND_ROUND: dict[str, list[dict[str, Any]]] = {  # on Cora and CiteSeer, from what helped in the first
+    "kr": [
+        {"temperature": 0.35},
+        {"temperature": 0.6},
+        {"temperature": 0.2, "consistency": 3.0},
+        {"temperature": 0.35, "consistency": 10.0},
+        {"temperature": 0.2, "hidden": 256, "layers": 8},
+    ],
+    "softmax": [
+        {"lr": 0.02},
+        {"dropout": 0.8},
+        {"input_decay": 1e-4, "consistency": 1.0},
+        {"consistency": 0.3},
+        {"hidden": 256, "layers": 8},
     ],
 }
 
@@ -96,7 +113,8 @@ def classify_once(
             points = model.points(data)[data.train_mask]
             model.classifier.proxies.set_to_centroids(points, data.y[data.train_mask])
         loss_of = trial_loss(model, inputs, data, consistency, unlabelled_kr)
-        found = fit(model, loss_of, partial(model._accuracy, inputs, data.val_mask, labels), None)
+        score = partial(_accuracy, model, FullBatch(model, data, data.train_mask, data.y), data.val_mask, data.y)
+        found = fit(model, lambda epoch: [loss_of], score, None)
     with torch.no_grad():
         return {**_scores(model, model.backbone(inputs)[data.val_mask], labels, seed), "epoch": found.epoch}
 
@@ -120,7 +138,11 @@ def main() -> None:
     for graph in ["digits"] if study.quick else ["cora", "airport", "citeseer", "pubmed"]:
         data = rh.datasets.load_graph(graph, data_root=study.data_root)
         for task, once, arm, fixed, trials in tasks:
-            for change in SHARED_TRIALS if (graph, task) == ("pubmed", "classify") else trials:  # its runs are long
+            if task == "classify" and graph == "pubmed":  # its runs are long
+                trials = SHARED_TRIALS
+            elif task == "classify" and graph in ("cora", "citeseer"):
+                trials = trials + SECOND_ROUND[arm]
+            for change in trials:
                 settings = fixed | change | ({"epochs": 1} if study.quick else {})
                 preset = rh.datasets.preset(graph, backbone=settings.pop("backbone", "gcnii"), task=task)
                 recipe = replace(preset, **{name: settings.pop(name) for name in _RECIPE & settings.keys()})

@@ -2,19 +2,44 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import torch
+from torch import Tensor
+
+
+def _generators() -> list[torch.Generator]:
+    """The CPU's and, once CUDA is in use, the current GPU's."""
+    gpu = [torch.cuda.default_generators[torch.cuda.current_device()]] if torch.cuda.is_initialized() else []
+    return [torch.default_generator, *gpu]
+
+
+def seed_torch(seed: int) -> None:
+    for generator in _generators():
+        generator.manual_seed(int(seed))
+
+
+def random_state() -> list[Tensor]:
+    return [generator.get_state() for generator in _generators()]
+
+
+def set_random_state(states: list[Tensor]) -> None:
+    for generator, state in zip(_generators(), states, strict=False):
+        generator.set_state(state)
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Seeds torch, and Python's generator, from which torch-geometric draws negative edges."""
-    state = random.getstate()
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with ExitStack() as stack:
+        if device is not None and device.type == "cuda":
+            torch.cuda.init()
+            stack.enter_context(torch.cuda.device(device))
+        python, states = random.getstate(), random_state()
+        seed_torch(seed)
         random.seed(int(seed))
         try:
             yield
         finally:
-            random.setstate(state)
+            random.setstate(python)
+            set_random_state(states)

@@ -14,6 +14,7 @@ import riemhbp as rh
 from experiments.benchmarks.measure import alone, median_seconds, peak_gigabytes
 from experiments.runner import Study
 from riemhbp._geoopt import geoopt
+from riemhbp.graph._objective import FullBatch
 from riemhbp.graph._training import optimizer_for, train_step
 
 
@@ -42,7 +43,7 @@ def training_step(data_root: str | None, graph: str, layers: int, repeats: int) 
     data, recipe = rh.datasets.load_graph(graph, data_root=data_root), replace(rh.datasets.preset(graph), layers=layers)
     classes = int(data.y.max()) + 1
     model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, classes))
-    loss = partial(model._loss, model._inputs(data), data.train_mask, data.y[data.train_mask])
+    (loss,) = FullBatch(model, data, data.train_mask, data.y).losses(1)
     ours = partial(train_step, model, optimizer_for(model), loss)
     times = median_seconds({"ours": ours, "stock": stock_step(data, recipe, classes)}, repeats)
     return {"seconds": times, "speedup": times["stock"] / times["ours"]}

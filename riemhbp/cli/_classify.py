@@ -1,13 +1,13 @@
 """``riemhbp classify``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import riemhbp as rh
 from riemhbp._atomic import check_outputs
-from riemhbp._errors import check_count, given, refuse
+from riemhbp._errors import InputError, check_count, given, refuse
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
 from riemhbp.cli._plot import check_picture, draw_run
@@ -24,7 +24,7 @@ _ROWS = {
 
 def classify(
     graph: Annotated[str, Argument(help=GRAPH_HELP)],
-    backbone: o.Backbone = "gcnii",
+    backbone: o.Backbone = None,
     head: o.Head = "kr",
     manifold: o.Manifold = None,
     curvature: o.Curvature = None,
@@ -41,6 +41,18 @@ def classify(
     ] = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,
+    batch_size: Annotated[
+        int | None, Option(help="Train on batches of nodes, with sampled neighbours. [default: the preset's, or all]")
+    ] = None,
+    neighbours: Annotated[
+        str | None, Option(help="To sample for each layer, as in 15,10,5; -1 is all. [default: the preset's, or 10]")
+    ] = None,
+    device: o.Device = None,
+    checkpoint: Annotated[
+        Path | None,
+        Option(help="Save the run here now and then. Seed 1 uses NAME-1.SUFFIX, and so on.", metavar="FILE"),
+    ] = None,
+    resume: o.Resume = False,
     save: Annotated[
         Path | None, Option(help="Save the model with the best validation accuracy.", metavar="FILE")
     ] = None,
@@ -54,21 +66,30 @@ def classify(
 
     Example: riemhbp classify digits --manifold poincare --seeds 1
     """
+    from riemhbp._distributed import launched
+
     check_count("--seeds", seeds)
-    check_outputs([save, predictions, plot], *graph_files(graph), *filter(None, [hierarchy]))
     refuse(["--raw"] * (raw and not predictions), "it belongs to --predictions")
-    if plot:
-        check_picture(plot)
-    data = load_graph(graph, data_root)
-    recipe = recipe_for(graph, data, backbone, "classify", epochs)
+    files = [checkpoint.with_stem(f"{checkpoint.stem}-{n}") if checkpoint and n else checkpoint for n in range(seeds)]
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     options |= given(hierarchy_weight=hierarchy_weight)
-    tree = None if hierarchy is None else load_source(hierarchy, data_root, None, False, False)[0]
-    runs = [
-        rh.graph.classify(data, recipe=recipe, hierarchy=tree, seed=seed, progress=True, **options)
-        for seed in range(seeds)
-    ]
+    with launched(device or "cpu") as (team, device):
+        if not team.rank:
+            check_outputs([save, predictions, plot, *files], *graph_files(graph), *filter(None, [hierarchy]))
+        if plot and not team.rank:
+            check_picture(plot)
+        data = load_graph(graph, data_root)
+        sampling = {"batch_size": batch_size, "neighbours": _numbers(neighbours)}
+        recipe = recipe_for(graph, data, backbone, "classify", epochs=epochs, **sampling)
+        tree = None if hierarchy is None else load_source(hierarchy, data_root, None, False, False)[0]
+        setup: dict[str, Any] = {"device": device, "distributed": team.size > 1, "resume": resume, "progress": True}
+        runs = [
+            rh.graph.classify(data, recipe=recipe, hierarchy=tree, seed=seed, checkpoint=file, **setup, **options)
+            for seed, file in enumerate(files)
+        ]
+    if team.rank:
+        return
     rows = _ROWS | ({"mean tree distance": "{tree_distance:.3f}"} if tree else {})
     report_runs(graph, runs, options | given(hierarchy=hierarchy), rows, as_json)
     best = max(runs, key=lambda run: run.validation_accuracy)
@@ -78,3 +99,12 @@ def classify(
         write_predictions(best.model, data, predictions, raw)
     if plot:
         draw_run(best, data, plot)
+
+
+def _numbers(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(part) for part in text.split(",")]
+    except ValueError as error:
+        raise InputError(
+            f"--neighbours takes whole numbers with commas between, as in 15,10,5; got {text!r}."
+        ) from error

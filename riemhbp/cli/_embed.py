@@ -27,6 +27,11 @@ def embed(
     batch_size: Annotated[int | None, Option(help="For paper: pairs in a step. [default: 256]")] = None,
     negatives: Annotated[int | None, Option(help="For paper: non-ancestors for each pair. [default: 50]")] = None,
     order_weight: Annotated[float | None, Option(help="For paper: the norm-order hinge's weight. [default: 0]")] = None,
+    device: Annotated[str | None, Option(help="For paper: cpu, cuda, or one such as cuda:1. [default: cpu]")] = None,
+    checkpoint: Annotated[
+        Path | None, Option(help="For paper: save the run here now and then.", metavar="FILE")
+    ] = None,
+    resume: o.Resume = False,
     seed: Annotated[int, Option(help="With --threads, it fixes the result.")] = 0,
     threads: o.Threads = None,
     plot: Annotated[
@@ -41,13 +46,14 @@ def embed(
 
     Example: riemhbp embed wordnet-mammals --out mammals.npz
     """
-    check_outputs([out, plot], source)
+    check_outputs([out, plot, checkpoint], source)
     if plot:
         refuse(["--plot"] * (manifold == "euclidean"), "the disk shows hyperbolic space")
         check_picture(plot, page=True)
     tree = load_source(source, data_root, format, merge_names, reverse)[0]
     options = given(manifold=manifold, c=curvature, epochs=epochs, distance=distance, optimizer=optimizer, lr=lr)
     options |= given(batch_size=batch_size, negatives=negatives, order_weight=order_weight, threads=threads)
+    options |= given(device=device, checkpoint=checkpoint, resume=resume)
     embedding = rh.embed(tree, dim=dim, method=method, seed=seed, progress=True, **options)
     embedding.save(out)
     print(f"Saved {len(embedding):,} points of {dim} dimensions on {embedding.manifold} to {out}")

@@ -14,7 +14,7 @@ from riemhbp.cli._source import GRAPH_HELP, load_graph, recipe_for
 
 def link(
     graph: Annotated[str, Argument(help=GRAPH_HELP)],
-    backbone: o.Backbone = "gcnii",
+    backbone: o.Backbone = None,
     head: o.Head = "kr",
     manifold: o.Manifold = None,
     curvature: o.Curvature = None,
@@ -25,6 +25,7 @@ def link(
     kr_weight: o.KrWeight = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,
+    device: o.Device = None,
     plot: o.Curves = None,
     data_root: o.DataRoot = None,
     as_json: o.Json = False,
@@ -37,9 +38,9 @@ def link(
     if plot:
         check_picture(plot)
     data = load_graph(graph, data_root)
-    recipe = recipe_for(graph, data, backbone, "link", epochs)
+    recipe = recipe_for(graph, data, backbone, "link", epochs=epochs)
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
-    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
+    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None, device=device)
     runs = [rh.graph.predict_links(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
     report_runs(graph, runs, options, {"AUROC": "{auroc:.1%} ± {auroc_std:.1%}"}, as_json)
     if plot:

@@ -15,7 +15,10 @@ Manifold = Annotated[str | None, Option(help="lorentz, poincare or euclidean. [d
 Threads = Annotated[int | None, Option(help="[default: one for each core]")]
 Curvature = Annotated[float | None, Option(help="c > 0, for a curvature of -c. [default: 1]")]
 
-Backbone = Annotated[str, Option(help="gcnii, gcn, gat, sage or transformer.")]
+Device = Annotated[str | None, Option(help="cpu, cuda, or one such as cuda:1. [default: cpu]")]
+Resume = Annotated[bool, Option("--resume", help="Go on from the checkpoint, if it exists.")]
+
+Backbone = Annotated[str | None, Option(help="gcnii, gcn, gat, sage or transformer. [default: the preset's, or gcnii]")]
 Head = Annotated[str, Option(help="kr, bilinear, maclaurin, linear, or softmax for the plain baseline.")]
 LearnCurvature = Annotated[bool, Option("--learn-curvature", help="Train c too, from that start.")]
 Distance = Annotated[str | None, Option(help="geodesic or squared_lorentzian. [default: geodesic]")]
@@ -23,7 +26,7 @@ Dim = Annotated[int | None, Option(help="The manifold's dimension. [default: 256
 Kernel = Annotated[str | None, Option(help="KR's kernel: polynomial or exponential. [default: polynomial]")]
 KrWeight = Annotated[float | None, Option(help="The KR penalty's weight; 0 turns it off. [default: 1]")]
 Seeds = Annotated[int, Option(help="The number of runs, with seeds 0, 1, ...")]
-Epochs = Annotated[int | None, Option(help="The most training steps. [default: the preset's]")]
+Epochs = Annotated[int | None, Option(help="The most epochs. [default: the preset's]")]
 Curves = Annotated[
     Path | None, Option("--plot", help="Draw the best run's training, as .png, .svg or .pdf.", metavar="FILE")
 ]

@@ -11,6 +11,7 @@ from riemhbp._errors import InputError, check_choice, given, refuse
 from riemhbp._extras import needs
 from riemhbp.cli import _options as o
 
+_MOST_DOTS = 20_000
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -67,11 +68,11 @@ def draw_run(run: Any, data: Any, out: Path) -> None:
     if proxies is None or proxies.manifold.c == 0:
         save(rh.plot.training(run.history), out)
         return
-    (left, right), shown = (
-        Figure((13, 6.5), layout="constrained").subplots(1, 2),
-        (data.y >= 0) & (data.y < proxies.num_classes),
-    )
-    rh.plot.samples(run.model.points(data)[shown], data.y[shown], proxies, class_names=run.model.class_names, ax=left)
+    left, right = Figure((13, 6.5), layout="constrained").subplots(1, 2)
+    model, shown = run.model, ((data.y >= 0) & (data.y < proxies.num_classes)).nonzero()[:, 0]
+    shown = shown[:: 1 + len(shown) // _MOST_DOTS]
+    points = model.classifier.head(model._features(data)[shown].to(proxies.weight.device))
+    rh.plot.samples(points, data.y[shown], proxies, class_names=model.class_names, ax=left)
     save(rh.plot.training(run.history, ax=right), out)
 
 

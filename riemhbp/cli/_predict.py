@@ -17,14 +17,19 @@ def predict(
     graph: Annotated[str, Argument(help=GRAPH_HELP)],
     out: Annotated[Path, Option(help="The CSV to write: id, label, confidence.", metavar="FILE")],
     raw: o.Raw = False,
+    device: o.Device = None,
     data_root: o.DataRoot = None,
 ) -> None:
     """Label the nodes of a graph with a saved model.
 
     Example: riemhbp predict model.npz my-graph --out predictions.csv
     """
+    from riemhbp._device import checked_device
+
     check_output(out, model, *graph_files(graph))
-    write_predictions(rh.graph.NodeClassifier.load(model), load_graph(graph, data_root), out, raw)
+    write_predictions(
+        rh.graph.NodeClassifier.load(model).to(checked_device(device or "cpu")), load_graph(graph, data_root), out, raw
+    )
     print(f"Wrote {out}")
 
 

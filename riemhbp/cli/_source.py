@@ -39,12 +39,12 @@ def load_graph(graph: str, data_root: Path | None) -> Any:
     return rh.datasets.load_graph(graph, data_root=data_root)
 
 
-def recipe_for(graph: str, data: Any, backbone: str, task: str, epochs: int | None) -> Any:
+def recipe_for(graph: str, data: Any, backbone: str | None, task: str, **changes: Any) -> Any:
     if graph_files(graph):
         recipe = rh.graph.Recipe.generic(data, backbone=backbone, task=task)
     else:
         recipe = rh.datasets.preset(graph, backbone=backbone, task=task)
-    return replace(recipe, **given(epochs=epochs))
+    return replace(recipe, **given(**changes))
 
 
 def _check_name(what: str, name: str, place: str, names: Collection[str]) -> None:

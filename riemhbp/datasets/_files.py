@@ -33,6 +33,10 @@ def _read_sources() -> dict[str, Source]:
 SOURCES = _read_sources()
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("RIEMHBP_CACHE") or pooch.os_cache("riemhbp"))
+
+
 def fetch(path: str, data_root: DataRoot) -> Path:
     """The checked file at ``path`` under the data root if it is there, else in the cache, downloading if need be.
 
@@ -46,7 +50,7 @@ def fetch(path: str, data_root: DataRoot) -> Path:
         if (found := pooch.file_hash(str(local))) != source.sha256:
             raise InputError(f"{local} has SHA-256 {found}, expected {source.sha256}. Replace it with {source.url}.")
         return local
-    cached = Path(os.environ.get("RIEMHBP_CACHE") or pooch.os_cache("riemhbp"), path)
+    cached = cache_folder() / path
     download = pooch.HTTPDownloader(timeout=_TIMEOUT)
     try:
         return Path(pooch.retrieve(source.url, source.sha256, cached.name, cached.parent, downloader=download))

@@ -18,6 +18,7 @@ from torch_geometric.utils import remove_self_loops, to_undirected
 from riemhbp._errors import check_choice
 from riemhbp._names import GRAPHS
 from riemhbp.datasets._files import SOURCES, DataRoot, fetch, fetch_all
+from riemhbp.datasets._ogb import SPLITS, load_ogb
 from riemhbp.graph._data import PARTS, random_split
 
 _PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
@@ -30,10 +31,13 @@ def load_graph(name: str, *, data_root: DataRoot = None) -> Data:
 
     Args:
         name: ``"cora"``, ``"citeseer"`` or ``"pubmed"``, with their public splits; ``"airport"`` or ``"digits"``, with
-            one fixed 70/15/15 split. ``"digits"`` needs no download.
+            one fixed 70/15/15 split. ``"digits"`` needs no download. ``"ogbn-arxiv"`` or ``"ogbn-products"``, with
+            their official splits, must be unpacked by hand.
         data_root: A folder to look in before downloading. By default ``$RIEMHBP_DATA``. It is never written to.
     """
     name = graph_name(name)
+    if name in SPLITS:
+        return load_ogb(name, data_root)
     if name in _PLANETOID:
         return _planetoid(name, data_root)
     x, edges, labels = _digits() if name == "digits" else _airport(fetch("upstream/airport.p", data_root))

@@ -8,7 +8,10 @@ from riemhbp.graph import Recipe
 from riemhbp.graph._recipe import GENERIC
 
 
-def preset(name: str, *, backbone: str = "gcnii", task: str = "classify") -> Recipe:
-    """The recipe of a named graph for ``"classify"`` or ``"link"``. Every head, the baseline too, gets the same one."""
+def preset(name: str, *, backbone: str | None = None, task: str = "classify") -> Recipe:
+    """The recipe of a named graph for ``"classify"`` or ``"link"``. Every head, the baseline too, gets the same one.
+
+    The default backbone is GCNII, but for classifying ogbn-arxiv (SAGE) and ogbn-products (GAT).
+    """
     table = tomllib.loads(resources.files(__package__).joinpath("presets.toml").read_text("utf-8"))[graph_name(name)]
     return Recipe._from_table({**GENERIC[table.pop("kind")], **table}, backbone, task)

@@ -1,6 +1,7 @@
 """Train and score a node classifier."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,23 @@ from sklearn.metrics import normalized_mutual_info_score
 from torch import Tensor
 from torch_geometric.data import Data
 
+from riemhbp._checkpoint import Checkpoint, fingerprint
+from riemhbp._device import checked_device
+from riemhbp._distributed import Team
 from riemhbp._errors import InputError, check_choice, check_seed, given, refuse
 from riemhbp._geoopt import geoopt
 from riemhbp._random import seeded
 from riemhbp.analysis import kmeans
 from riemhbp.graph._data import features_and_edges, labels_and_split
 from riemhbp.graph._model import NodeClassifier, Softmax
+from riemhbp.graph._objective import FullBatch, MiniBatches
 from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._classifier import HEADS
+
+_CLUSTERED = 5000  # test nodes, at most
 
 
 @dataclass(frozen=True)
@@ -31,13 +38,13 @@ class Classification:
         recipe: The recipe that was used.
         seed: The seed that was used.
         accuracy: The share of right predictions.
-        nmi: Normalised mutual information between the labels and k-means on the points.
+        nmi: Normalised mutual information between the labels and k-means on the points, of at most 5,000 nodes.
         nmi_predicted: The same between the labels and the predicted classes.
         validation_accuracy: The figure to tune by.
         epoch: The epoch that was kept.
         radius: √c times the points' mean distance from the origin. Below about 1, space is nearly flat.
         c: Minus the curvature, as set or as learned.
-        history: (epoch, training loss, validation accuracy), every five epochs.
+        history: (epoch, training loss, validation accuracy), every five steps or every epoch.
         tree_distance: With a hierarchy, the mean tree distance from the prediction to the truth.
     """
 
@@ -71,6 +78,10 @@ def classify(
     hierarchy: Hierarchy | None = None,
     hierarchy_weight: float | None = None,
     seed: int = 0,
+    device: str | torch.device | None = None,
+    distributed: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     progress: bool = False,
 ) -> Classification:
     """Train a backbone and a head on a graph's training nodes, stop early on validation accuracy, and score.
@@ -83,6 +94,12 @@ def classify(
         head: One of ``ProxyClassifier``'s, or ``"softmax"`` for the plain baseline.
         hierarchy: A taxonomy that holds each of ``data.class_names``, or else the class numbers.
         seed: Fixes the run. The caller's random state is left as it was.
+        device: Where the model trains, by default where ``data.x`` is. With a ``batch_size`` in the recipe, only the
+            batches go there.
+        distributed: Share each batch among the processes of ``torch.distributed``, which all make this same call and
+            get the same result.
+        checkpoint: A file to which the run is saved now and then.
+        resume: Go on from ``checkpoint``, if it exists.
         progress: Show progress on standard error.
 
     The other arguments go to ``ProxyClassifier``, and have its defaults.
@@ -92,24 +109,33 @@ def classify(
     """
     check_choice("head", head, [*HEADS, "softmax"])
     check_seed(seed)
-    x, _ = features_and_edges(data)
-    labels, (train, validation, test) = labels_and_split(data, seed)
-    recipe = recipe or Recipe.generic(data)
+    x, edges = features_and_edges(data)
+    labels, masks = labels_and_split(data, seed)
+    labels, (train, validation, test) = labels.cpu(), (mask.cpu().nonzero()[:, 0] for mask in masks)
+    recipe, team, device = recipe or Recipe.generic(data), Team.of(distributed), checked_device(device or x.device)
+    if team.size > 1 and recipe.batch_size is None:
+        raise InputError("Several processes share each batch, so they need --batch-size (in Python, the recipe's).")
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     options |= given(hierarchy_weight=hierarchy_weight)
-    with seeded(seed):
-        classes = len(data.get("class_names") or range(int(labels[train | validation].max()) + 1))
+    with seeded(seed, device):
+        classes = len(data.get("class_names") or range(int(labels[torch.cat([train, validation])].max()) + 1))
         if hierarchy is not None:
             options |= {"hierarchy": hierarchy, "classes": data.get("class_names") or range(classes)}
-        model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options))
+        model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options)).to(device)
         model.feature_names, model.class_names = data.get("feature_names"), data.get("class_names")
-        inputs = model._inputs(data)
-        loss = partial(model._loss, inputs, train, labels[train])
-        score = partial(model._accuracy, inputs, validation, labels[validation])
-        found = fit(model, loss, score, f"seed {seed}:" if progress else None)
-    with torch.no_grad():
-        scores = _scores(model, model.backbone(inputs)[test], labels[test], seed)
+        run = {"seed": seed, "processes": team.size, "device": device.type}
+        tensors = {"features": [x], "edges": [edges], "labels": [labels], "splits": masks}
+        saver = Checkpoint(checkpoint, resume, partial(_identity, model, run, tensors), team)
+        objective = (
+            FullBatch(model, data, train, labels)
+            if recipe.batch_size is None
+            else MiniBatches(model, data, train, labels, seed, team)
+        )
+        title = f"seed {seed}:" if progress and not team.rank else None
+        found = fit(model, objective.losses, partial(_accuracy, model, objective, validation, labels), title, saver)
+        with torch.no_grad():
+            scores = _scores(model, objective.features(test), labels[test], seed)
     return Classification(
         model, recipe, seed, validation_accuracy=found.best, epoch=found.epoch, history=found.history, **scores
     )
@@ -124,20 +150,39 @@ def _classifier(width: int, classes: int, head: str, options: dict[str, Any]) ->
     return Softmax(width, classes)
 
 
+def _identity(
+    model: NodeClassifier, run: dict[str, Any], tensors: dict[str, list[Tensor]]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    settings = model._classifier_settings()
+    head = settings.pop("head", {"name": "softmax"})
+    settings |= {"head": head.pop("name"), **{f"the head's {name}": value for name, value in head.items()}}
+    data = {name: fingerprint(*parts) for name, parts in tensors.items()}
+    if taxonomy := getattr(model.classifier, "taxonomy", None):
+        settings["hierarchy_weight"] = settings.pop("taxonomy")[-1]
+        data["taxonomies"] = fingerprint(torch.tensor(taxonomy.tree.edges), torch.tensor(taxonomy._nodes))
+    return {"task": "classify", **asdict(model.recipe), **settings, "c": model.manifold.c.item(), **run}, data
+
+
+def _accuracy(model: NodeClassifier, objective: FullBatch | MiniBatches, nodes: Tensor, labels: Tensor) -> float:
+    return (model._likeliest(objective.features(nodes))[1] == labels[nodes]).double().mean().item()
+
+
 def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) -> dict[str, float]:
-    space, predicted = model.manifold, model.classifier(features).argmax(1)
-    tangents = space.to_tangent(model.classifier.head(features)).double()
+    space, predicted, some = model.manifold, model._likeliest(features)[1], torch.arange(len(labels))
+    if len(labels) > _CLUSTERED:
+        some = torch.randperm(len(labels), generator=torch.Generator().manual_seed(seed))[:_CLUSTERED]
+    tangents = space.to_tangent(model.classifier.head(features[some].to(model._weight.device))).double()
     if tangents.shape[1] > len(tangents):  # wide bilinear points: a rotation leaves one coordinate for each point
         values, vectors = torch.linalg.eigh(tangents @ tangents.T)
         tangents = vectors * values.clamp_min(0).sqrt()
-    clusters = kmeans(space.from_tangent(tangents), len(labels.unique()), manifold=space, seed=seed).labels
+    clusters = kmeans(space.from_tangent(tangents), len(labels[some].unique()), manifold=space, seed=seed).labels
     scores = {
         "accuracy": (predicted == labels).double().mean().item(),
-        "nmi": float(normalized_mutual_info_score(labels.cpu(), clusters.cpu())),
-        "nmi_predicted": float(normalized_mutual_info_score(labels.cpu(), predicted.cpu())),
+        "nmi": float(normalized_mutual_info_score(labels[some], clusters.cpu())),
+        "nmi_predicted": float(normalized_mutual_info_score(labels, predicted)),
         "radius": (space.c.sqrt() * tangents.norm(dim=1).mean()).item(),
         "c": space.c.item(),
     }
     if taxonomy := getattr(model.classifier, "taxonomy", None):
-        scores["tree_distance"] = float(taxonomy.distances[predicted.cpu(), labels.cpu()].mean())
+        scores["tree_distance"] = float(taxonomy.distances[predicted, labels].mean())
     return scores

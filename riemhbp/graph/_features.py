@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+_CHUNK = 2**22
 _MAX_DEGREE = 5
 _MOST_RAMPS = 32  # for one column
 _RAMP_BUDGET = 256  # for all columns together
@@ -24,20 +25,21 @@ class Preparation(nn.Module):
         self.kind, self.in_features = kind, x.shape[1]
         self.out_features = self.in_features
         if kind == "standard":
-            deviation, mean = torch.std_mean(x.double(), dim=0, correction=0)
+            columns = x.split(max(1, _CHUNK // len(x)), 1)  # so that a large x is never copied whole
+            moments = (torch.std_mean(part.double(), dim=0, correction=0) for part in columns)
+            deviation, mean = map(torch.cat, zip(*moments, strict=True))
             self.register_buffer("mean", mean.to(x.dtype))
             self.register_buffer("deviation", deviation.masked_fill(deviation == 0, 1).to(x.dtype))
             ramps = min(_MOST_RAMPS, _RAMP_BUDGET // self.in_features)
             ranks = torch.linspace(0, len(x) - 1, ramps + 1, dtype=torch.float64).long()
-            self.register_buffer("knots", x.sort(0).values[ranks])
+            self.register_buffer("knots", torch.cat([part.sort(0).values[ranks] for part in columns], 1))
             self.out_features += ramps * self.in_features + _MAX_DEGREE + 1
 
-    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+    def forward(self, x: Tensor, degrees: Tensor) -> Tensor:
         if self.kind in ("rows", "unit"):
             return nn.functional.normalize(x, p=1 if self.kind == "rows" else 2, dim=1, eps=torch.finfo(x.dtype).tiny)
         if self.kind == "standard":
-            degree = edge_index[1].bincount(minlength=len(x)).clamp_max(_MAX_DEGREE)
-            one_hot = nn.functional.one_hot(degree, _MAX_DEGREE + 1).to(x.dtype)
+            one_hot = nn.functional.one_hot(degrees.clamp_max(_MAX_DEGREE), _MAX_DEGREE + 1).to(x.dtype)
             return torch.cat([(x - self.mean) / self.deviation, self._ramps(x), one_hot], 1)
         return x
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch_geometric.nn.inits import glorot
 
+from riemhbp.graph._block import Block
 from riemhbp.graph._dropout import dropout, keep_gain, keep_mask
 from riemhbp.graph._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
@@ -27,13 +28,26 @@ class GCNII(nn.Module):
         return [self.weights]
 
     def forward(self, inputs: Inputs) -> Tensor:
-        recipe, weights = self.recipe, self.weights
+        recipe = self.recipe
         input_rate, rate = (recipe.input_dropout, recipe.dropout) if self.training else (0.0, 0.0)
         first = (inputs.dropped_times(self.input.weight.T, input_rate) + self.input.bias).relu()
-        beta = (recipe.theta / torch.arange(1, len(weights) + 1).to(weights)).log1p().view(-1, 1, 1)
-        matrices = torch.lerp(torch.eye(recipe.hidden).to(weights), weights, beta)
-        last = _Layers.apply(first, matrices, inputs.adjacency, recipe.alpha, rate, torch.is_grad_enabled())
+        with torch.autocast(first.device.type, enabled=False):  # the layers work in place, in one dtype
+            last = _Layers.apply(first, self._matrices(), inputs.adjacency, recipe.alpha, rate, torch.is_grad_enabled())
         return dropout(last, rate)
+
+    def start(self, x: Tensor) -> Tensor:
+        return self.input(dropout(x, self.recipe.input_dropout * self.training)).relu()
+
+    def layer(self, index: int, x: Tensor, first: Tensor, block: Block) -> Tensor:
+        """The targets' features from the sources'. ``first`` is the targets' ``start``."""
+        rate = self.recipe.dropout * self.training
+        mixed = block.smoothed(x if index else dropout(x, rate)) * (1 - self.recipe.alpha) + first * self.recipe.alpha
+        return dropout((mixed @ self._matrices()[index]).relu(), rate)
+
+    def _matrices(self) -> Tensor:
+        weights = self.weights
+        beta = (self.recipe.theta / torch.arange(1, len(weights) + 1).to(weights)).log1p().view(-1, 1, 1)
+        return torch.lerp(torch.eye(self.recipe.hidden).to(weights), weights, beta)
 
 
 class _Layers(torch.autograd.Function):

@@ -66,7 +66,7 @@ class LinkPredictor(GraphModel):
         return self._logits(features, checked_pairs("pairs", pairs, len(features)))
 
     def _logits(self, features: Tensor, pairs: Tensor) -> Tensor:
-        return self.decoder(*self.decoder.encode(features[pairs])[0].unsqueeze(2)).flatten()
+        return self.decoder(*self.decoder.encode(features[pairs.to(features.device)])[0].unsqueeze(2)).flatten()
 
     def _loss(self, features: Tensor, edges: Tensor, negatives: Tensor) -> Tensor:
         """The logistic loss of the edges, and of each edge's first node against every one of ``negatives``."""

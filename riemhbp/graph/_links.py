@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor
 from torch_geometric.data import Data
 
+from riemhbp._device import checked_device
 from riemhbp._errors import check_choice, check_seed, given, refuse
 from riemhbp._geoopt import geoopt
 from riemhbp._random import seeded
@@ -62,6 +63,7 @@ def predict_links(
     kernel: str | None = None,
     kr_weight: float | None = None,
     seed: int = 0,
+    device: str | torch.device | None = None,
     progress: bool = False,
 ) -> LinkPrediction:
     """Split a graph's undirected edges 85/5/10 by ``seed``, train on the first part, and score on the last.
@@ -79,16 +81,17 @@ def predict_links(
     check_choice("head", head, [*HEADS, "softmax"])
     check_seed(seed)
     x, edge_index = features_and_edges(data)
-    edges, validation, test = split_links(edge_index, len(x), seed)
-    recipe = recipe or Recipe.generic(data, task="link")
+    recipe, device = recipe or Recipe.generic(data, task="link"), checked_device(device or x.device)
+    refuse(given(batch_size=recipe.batch_size), "link prediction trains on the whole graph")
+    edges, validation, test = split_links(edge_index.cpu(), len(x), seed)
     options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
     options |= given(learn_curvature=learn_curvature or None)
-    with seeded(seed):
+    with seeded(seed, device):
         decoder = _decoder(recipe.hidden, head, options, given(distance=distance, temperature=temperature))
-        model = LinkPredictor(x, recipe, decoder)
+        model, edges = LinkPredictor(x, recipe, decoder).to(device), edges.to(device)
         inputs = model._inputs(Data(x=x, edge_index=both_ways(edges)))
         loss, score = partial(_loss, model, inputs, edges), partial(_auroc, model, inputs, validation)
-        found = fit(model, loss, score, f"seed {seed}:" if progress else None)
+        found = fit(model, lambda epoch: [loss], score, f"seed {seed}:" if progress else None)
     return LinkPrediction(model, recipe, seed, _auroc(model, inputs, test), found.best, found.epoch, found.history)
 
 

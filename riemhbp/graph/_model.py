@@ -1,6 +1,7 @@
 """A backbone and a classifier as one module."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -9,10 +10,12 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from riemhbp import _archive
+from riemhbp._distributed import Team
 from riemhbp._errors import InputError
 from riemhbp._geoopt import geoopt
 from riemhbp._random import seeded
 from riemhbp.graph._backbones import make_backbone
+from riemhbp.graph._batches import Batches
 from riemhbp.graph._data import features_and_edges
 from riemhbp.graph._features import Preparation
 from riemhbp.graph._inputs import Inputs
@@ -22,6 +25,8 @@ from riemhbp.manifolds._checks import check_finite
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._saving import describe, load_weights, rebuild, weights_of
 
+_LOGITS = 2**22  # in one part of a prediction
+
 
 class Softmax(nn.Module):
     """The baseline: ``nn.Linear`` and cross-entropy. Its points are the backbone's features."""
@@ -29,6 +34,7 @@ class Softmax(nn.Module):
     def __init__(self, in_features: int, num_classes: int) -> None:
         super().__init__()
         self.manifold, self.head, self.linear = Euclidean(), nn.Identity(), nn.Linear(in_features, num_classes)
+        self.num_classes = num_classes
 
     def forward(self, features: Tensor) -> Tensor:
         return self.linear(features)
@@ -36,8 +42,11 @@ class Softmax(nn.Module):
     def describe(self) -> dict[str, int]:
         return {"in_features": self.linear.in_features, "num_classes": self.linear.out_features}
 
-    def loss(self, features: Tensor, labels: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self(features), labels)
+    def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
+        team = Team.of(distributed)
+        return nn.functional.cross_entropy(self(features), labels) * (
+            team.size * len(labels) / len(team.gather(labels))
+        )
 
 
 class GraphModel(nn.Module):
@@ -49,23 +58,37 @@ class GraphModel(nn.Module):
         self.backbone = make_backbone(self.preparation.out_features, recipe)
         self.feature_names: list[str] | None = None
 
+    @property
+    def _weight(self) -> Tensor:
+        """One that shows the model's dtype and device."""
+        return next(self.backbone.parameters())
+
     def _inputs(self, data: Data) -> Inputs:
+        x, edge_index = self._graph(data)
+        x, edge_index = x.to(self._weight), edge_index.to(self._weight.device)
+        return Inputs(self.preparation(x, edge_index[1].bincount(minlength=len(x))), edge_index)
+
+    def _batches(self, data: Data, team: Team) -> Batches:
+        return Batches(self, *self._graph(data), team)
+
+    def _graph(self, data: Data) -> tuple[Tensor, Tensor]:
         x, edge_index = features_and_edges(data)
         if self.feature_names and (names := data.get("feature_names")):
             columns = {name: column for column, name in enumerate(names)}
             if missing := [name for name in self.feature_names if name not in columns]:
                 raise InputError(f"The graph lacks {len(missing)} of the model's features, such as {missing[0]!r}.")
-            x = x[:, [columns[name] for name in self.feature_names]]
+            x = x if names == self.feature_names else x[:, [columns[name] for name in self.feature_names]]
         if x.shape[1] != self.preparation.in_features:
             raise InputError(f"The model takes {self.preparation.in_features} features, but data.x has {x.shape[1]}.")
-        return Inputs(self.preparation(x.to(next(self.backbone.parameters()).dtype), edge_index), edge_index)
+        return x, edge_index
 
 
 class NodeClassifier(GraphModel):
     """The model that ``classify`` trains. Call it on any graph with the same feature columns.
 
     If it was trained on a graph from ``read_graph``, it keeps that graph's ``class_names``, and finds its
-    ``feature_names`` in another by name.
+    ``feature_names`` in another by name. If it was trained in batches, it works layer by layer in eval mode, and gives
+    no gradient to the backbone.
     """
 
     def __init__(self, x: Tensor, recipe: Recipe, classifier: ProxyClassifier | Softmax) -> None:
@@ -81,25 +104,23 @@ class NodeClassifier(GraphModel):
 
     def forward(self, data: Data) -> Tensor:
         """Logits, ``(nodes, classes)``."""
-        return self.classifier(self.backbone(self._inputs(data)))
+        return torch.cat([self.classifier(rows) for rows in self._parts(self._features(data))])
 
     def points(self, data: Data) -> Tensor:
         """Each node's point on the manifold, ``(nodes, coordinates)``."""
-        return self.classifier.head(self.backbone(self._inputs(data)))
+        return torch.cat([self.classifier.head(rows) for rows in self._parts(self._features(data))])
 
     @torch.no_grad()
     def predict(self, data: Data) -> list[tuple[Any, Any, float]]:
         """(id, label, confidence) for each node. The confidence is the softmax's largest share, uncalibrated."""
-        shares, classes = self.eval()(data).softmax(1).max(1)
+        shares, classes = self.eval()._likeliest(self._features(data))
         labels = [self.class_names[number] if self.class_names else number for number in classes.tolist()]
         return list(zip(data.get("node_ids") or range(len(labels)), labels, shares.tolist(), strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one npz file without pickles, whole or not at all."""
         header: dict[str, Any] = {"recipe": asdict(self.recipe), "in_features": self.preparation.in_features}
-        header["classifier"] = (
-            self.classifier.describe() if isinstance(self.classifier, Softmax) else describe(self.classifier)
-        )
+        header["classifier"] = self._classifier_settings()
         names = {"feature_names": self.feature_names, "class_names": self.class_names}
         _archive.write(path, "node-classifier", header | names, weights_of(self))
 
@@ -114,9 +135,23 @@ class NodeClassifier(GraphModel):
             load_weights(model, arrays)
         return model
 
-    def _loss(self, inputs: Inputs, nodes: Tensor, labels: Tensor) -> Tensor:
-        return self.classifier.loss(self.backbone(inputs)[nodes], labels)
+    def _classifier_settings(self) -> dict[str, Any]:
+        return self.classifier.describe() if isinstance(self.classifier, Softmax) else describe(self.classifier)
 
-    def _accuracy(self, inputs: Inputs, nodes: Tensor, labels: Tensor) -> float:
-        check_finite("Logits", logits := self.classifier(self.backbone(inputs)[nodes]))
-        return (logits.argmax(1) == labels).double().mean().item()
+    def _features(self, data: Data) -> Tensor:
+        if self.recipe.batch_size is None or self.training:
+            return self.backbone(self._inputs(data))
+        return self._batches(data, Team()).exact(torch.arange(len(data.x)))
+
+    def _parts(self, features: Tensor) -> Iterator[Tensor]:
+        """Rows on the model's device, few at a time. In training, the head must see them together."""
+        rows = len(features) if self.training else max(1, min(2**13, _LOGITS // self.classifier.num_classes))
+        return (part.to(self._weight.device) for part in features.split(rows))
+
+    def _likeliest(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's largest probability and its class, on the CPU."""
+        found = []
+        for rows in self._parts(features):
+            check_finite("Logits", logits := self.classifier(rows))
+            found.append((logits.softmax(1).amax(1).cpu(), logits.argmax(1).cpu()))
+        return torch.cat([part[0] for part in found]), torch.cat([part[1] for part in found])

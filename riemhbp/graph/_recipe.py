@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import Any, Self
 
+import numpy as np
 from torch_geometric.data import Data
 
 from riemhbp._errors import InputError, check_choice, check_count, check_positive, given, refuse
@@ -15,6 +16,7 @@ FEATURES = ("rows", "unit", "standard", "raw")
 ATTENTION_HEADS = {"gat": 8, "transformer": 2}
 
 GENERIC = tomllib.loads(resources.files(__package__).joinpath("generic.toml").read_text("utf-8"))
+_NEIGHBOURS = 10
 _COUNTS_BELOW = 0.15  # non-negative features with a smaller share of non-zeros are taken for word counts
 
 
@@ -36,8 +38,13 @@ class Recipe:
         lr: The backbone's rate. All rates fall to zero along a cosine.
         input_decay: Weight decay on the first layer, and on the softmax baseline's last.
         layer_decay: Weight decay on the other layers. By default 0.01 for GCNII, and 5e-4 for the others.
-        epochs: The most full-batch steps.
-        patience: Stop after this many steps without a better validation accuracy.
+        epochs: The most passes over the training nodes.
+        patience: Stop after this many epochs without a better validation accuracy.
+        heads: Of attention. By default 8 for GAT and 2 for Transformer.
+        skip: Add a linear map of each layer's input to its output. GCNII has its own way.
+        batch_size: Train on batches of at most so many nodes, with sampled neighbours. By default on the whole graph.
+        neighbours: How many to sample for each node, from the batch outward: one number for each layer, or one for
+            all. -1 takes all. With a ``batch_size``, 10 by default.
     """
 
     backbone: str = "gcnii"
@@ -53,6 +60,10 @@ class Recipe:
     layer_decay: Any = None
     epochs: int = 700
     patience: int = 300
+    heads: int | None = None
+    skip: bool | None = None
+    batch_size: Any = None
+    neighbours: Any = None
 
     def __post_init__(self) -> None:
         check_choice("backbone", self.backbone, BACKBONES)
@@ -61,6 +72,7 @@ class Recipe:
             self._fill(layers=16, layer_decay=0.01, alpha=0.1, theta=0.5)
             check_positive("theta", self.theta)
             self._check_shares("alpha")
+            refuse(["skip"] * bool(self.skip), "gcnii has its own")
         else:
             refuse(given(alpha=self.alpha, theta=self.theta), f"they belong to gcnii, not to {self.backbone}")
             self._fill(layers=2, layer_decay=5e-4)
@@ -69,8 +81,28 @@ class Recipe:
         for name in ("lr", "input_decay", "layer_decay"):
             check_positive(name, getattr(self, name), or_zero=name != "lr")
         self._check_shares("input_dropout", "dropout")
-        if self.hidden % (heads := ATTENTION_HEADS.get(self.backbone, 1)):
-            raise InputError(f"hidden must be a multiple of {self.backbone}'s {heads} heads, got {self.hidden}.")
+        refuse(given(heads=self.heads) if self.backbone not in ATTENTION_HEADS else [], "it belongs to attention")
+        check_count("heads", self._heads)
+        if self.hidden % self._heads:
+            raise InputError(f"hidden must be a multiple of {self.backbone}'s {self._heads} heads, got {self.hidden}.")
+        if self.batch_size is None:
+            refuse(given(neighbours=self.neighbours), "sampling needs a batch_size")
+        else:
+            check_count("batch_size", self.batch_size)
+            object.__setattr__(self, "neighbours", self._neighbours())
+
+    @property
+    def _heads(self) -> int:
+        return ATTENTION_HEADS.get(self.backbone, 1) if self.heads is None else self.heads
+
+    def _neighbours(self) -> tuple[int, ...]:
+        counts = np.ravel(_NEIGHBOURS if self.neighbours is None else self.neighbours).tolist()
+        if len(counts) not in (1, self.layers) or not all(type(n) is int and (n > 0 or n == -1) for n in counts):
+            raise InputError(
+                f"neighbours must be one number, or one for each of {self.layers} layers, "
+                f"each above 0 or -1 for all; got {self.neighbours}."
+            )
+        return tuple(counts * (self.layers // len(counts)))
 
     def _fill(self, **defaults: float) -> None:
         for name, value in defaults.items():
@@ -84,7 +116,7 @@ class Recipe:
                 raise InputError(f"{name} must be below 1, got {getattr(self, name)}.")
 
     @classmethod
-    def generic(cls, data: Data, *, backbone: str = "gcnii", task: str = "classify") -> Self:
+    def generic(cls, data: Data, *, backbone: str | None = None, task: str = "classify") -> Self:
         """The recipe for a graph without a preset. It looks at the features only.
 
         Sparse, non-negative features are taken for word counts, which need strong regularisation. Any others are
@@ -95,7 +127,8 @@ class Recipe:
         return cls._from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
 
     @classmethod
-    def _from_table(cls, table: dict[str, Any], backbone: str, task: str) -> Self:
-        """The task's ``any`` settings, then those for the backbone."""
+    def _from_table(cls, table: dict[str, Any], backbone: str | None, task: str) -> Self:
+        """The task's ``any`` settings, which may name a default backbone, then those for the backbone."""
         check_choice("task", task, table)
-        return cls(backbone=backbone, **{**table[task]["any"], **table[task].get(backbone, {})})
+        settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
+        return cls(**settings | table[task].get(settings["backbone"], {}))

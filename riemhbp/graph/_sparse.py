@@ -1,5 +1,6 @@
 """Sparse times dense through ``embedding_bag``, which on a CPU is several times as fast as scatter or CSR."""
 
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -13,19 +14,23 @@ class SparseMatrix:
     def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> None:
         by_row = rows.argsort(stable=True)
         self.rows, self.columns, self.values, self.shape = rows[by_row], columns[by_row], values[by_row], shape
-        self._by_column = self.columns.argsort(stable=True)
-        self._rows_by_column = self.rows[self._by_column]
-        self._row_starts, self._column_starts = _starts(rows, shape[0]), _starts(columns, shape[1])
+        self._row_starts = _starts(rows, shape[0])
+
+    @cached_property
+    def _transposed(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The entries' order by column, their rows in that order, and where each column starts."""
+        by_column = self.columns.argsort(stable=True)
+        return by_column, self.rows[by_column], _starts(self.columns, self.shape[1])
 
     def times(self, dense: Tensor, values: Tensor) -> Tensor:
         """The product of ``dense`` with the matrix whose entries are ``values``, in the order of ``self.values``."""
         return embedding_bag(self.columns, dense.contiguous(), self._row_starts, mode="sum", per_sample_weights=values)
 
     def transposed_values(self, values: Tensor) -> Tensor:
-        return values[self._by_column]
+        return values[self._transposed[0]]
 
     def transposed_times(self, dense: Tensor, transposed_values: Tensor) -> Tensor:
-        rows, starts = self._rows_by_column, self._column_starts
+        _, rows, starts = self._transposed
         return embedding_bag(rows, dense.contiguous(), starts, mode="sum", per_sample_weights=transposed_values)
 
 

@@ -80,7 +80,8 @@ class Hierarchy:
             raise InputError(
                 "Newick holds one tree, but this hierarchy has several roots or a node with several parents."
             )
-        (starts, children), texts = self._children, {}
+        starts, children = self._children
+        texts: dict[int, str] = {}
         for node in np.argsort(-self._level).tolist():
             below = ",".join(texts.pop(child) for child in children[starts[node] : starts[node + 1]].tolist())
             texts[node] = f"({below})" * bool(below) + "'{}'".format(self.names[node].replace("'", "''"))

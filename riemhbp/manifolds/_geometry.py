@@ -10,9 +10,10 @@ from riemhbp._errors import InputError, check_choice
 from riemhbp._geoopt import geoopt
 from riemhbp.manifolds import _pairwise, _sheet
 from riemhbp.manifolds._arithmetic import ball_gap, dot, sinhc
-from riemhbp.manifolds._checks import check_finite, check_shapes, result_dtype, rounded
+from riemhbp.manifolds._checks import check_finite, check_shapes, holds, result_dtype, rounded
 
 DISTANCES = ("geodesic", "squared_lorentzian")
+_CACHED = 2**17  # float64 numbers that the cores' caches hold
 
 # Past these radii, rounding a ball point can put it on the boundary.
 BALL_RADIUS_LIMIT = {torch.float32: 16.5, torch.float64: 35.0}
@@ -167,6 +168,9 @@ class Geometry(geoopt.Manifold):
         """Apply a function of the last axis to the axis ``dim``, as geoopt's methods allow."""
         if dim == -1:
             self._check(*tensors)
+            rows = max(1, _CACHED // tensors[0].shape[-1])
+            if _is_bulk(tensors, rows):
+                return torch.cat([function(*part) for part in zip(*(x.split(rows) for x in tensors), strict=True)])
             return function(*tensors)
         moved = (tensor.movedim(dim, -1) for tensor in torch.broadcast_tensors(*tensors))
         return self._along(function, *moved, dim=-1).movedim(-1, dim)
@@ -174,6 +178,13 @@ class Geometry(geoopt.Manifold):
     def _reduce(self, function: Callable[..., Tensor], *tensors: Tensor, keepdim: bool, dim: int) -> Tensor:
         result = rounded(self._along(function, *tensors, dim=dim), *tensors)
         return result if keepdim else result.squeeze(dim)
+
+
+def _is_bulk(tensors: tuple[Tensor, ...], rows: int) -> bool:
+    """Whether these are an optimiser's large matrices, whose float64 temporaries are quicker and smaller in parts."""
+    first = tensors[0]
+    alike = first.ndim == 2 and len(first) > 4 * rows and all(x.shape == first.shape for x in tensors)
+    return alike and first.device.type == "cpu" and not torch.is_grad_enabled()
 
 
 def checked_gap(p: Tensor, c: Tensor) -> Tensor:
@@ -194,7 +205,7 @@ def ball_point(s: Tensor, c: Tensor, *inputs: Tensor) -> Tensor:
     dtype = result_dtype(*inputs)
     limit = BALL_RADIUS_LIMIT[dtype]
     radius = (c * dot(s, s)).detach().sqrt().asinh()
-    if (radius > limit + 1e-6).any():
+    if not holds(~(radius > limit + 1e-6), "A point lies farther out than the Poincaré ball can hold"):
         wider = "" if dtype == torch.float64 else " or float64"
         raise InputError(
             f"The Poincaré ball holds points up to radius {limit} in {dtype}, and this one lies at "

@@ -6,12 +6,25 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from riemhbp.manifolds._arithmetic import dot
+
 CHUNK = 2**20  # elements in one temporary
 
 
 def height(square: Tensor, c: Tensor) -> Tensor:
     """(cosh(radius) - 1) / c from the squared spatial norm, without the subtraction."""
     return square / (1 + (1 + c * square).sqrt())
+
+
+def left_factor(s: Tensor, c: Tensor) -> Tensor:
+    """``left_factor(s) @ right_factor(t).T`` is ``from_products``' D. The last two columns give it less the -2 s·t."""
+    a = height(dot(s, s), c)
+    return 2 * torch.cat([-s, a, 1 + c * a], -1)
+
+
+def right_factor(t: Tensor, c: Tensor) -> Tensor:
+    b = height(dot(t, t), c)
+    return torch.cat([t, torch.ones_like(b), b], -1)
 
 
 def from_products(

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
-from riemhbp._errors import InputError, check_choice, check_positive, given, refuse
+from riemhbp._distributed import Team
+from riemhbp._errors import InputError, check_choice, check_count, check_positive, given, refuse
 from riemhbp._geoopt import geoopt
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.hierarchy._hierarchy import check_hierarchy
+from riemhbp.manifolds._pairwise import CHUNK
 from riemhbp.manifolds._resolve import learning, resolve
+from riemhbp.nn import _many_classes
 from riemhbp.nn._anchors import anchors, relatives, with_centroids
 from riemhbp.nn._bilinear import BilinearHead
 from riemhbp.nn._head import Head, LinearHead, MaxRadius
@@ -22,6 +26,7 @@ from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
 HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": KRHead, "maclaurin": MaclaurinHead}
 
 
+_MANY = 2048  # classes
 _ANCHOR_SHARE = 0.8  # of the head's `max_radius`
 _UNLIMITED = 1.5  # stands in where it has none
 _LEAST_ROOM = 0.05  # for the start: at the origin, proxies would forget their directions
@@ -119,19 +124,46 @@ class ProxyClassifier(nn.Module):
         """The manifold that the head and the proxies share."""
         return self.head.manifold
 
+    @property
+    def num_classes(self) -> int:
+        return self.proxies.num_classes
+
     def forward(self, features: Tensor) -> Tensor:
         """Logits ``(..., num_classes)`` from features ``(..., in_features)``."""
         return self._logits(self.head._scaled(features))
 
-    def loss(self, features: Tensor, labels: Tensor) -> Tensor:
-        """The mean cross-entropy, plus any KR penalty and any taxonomy's pull, each with its weight."""
-        x = self.head._scaled(features)
+    def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
+        """The mean cross-entropy, plus any KR penalty and any taxonomy's pull, each with its weight.
+
+        From 2,048 classes on, it never holds a samples × classes matrix, and can be differentiated only once.
+
+        Args:
+            features: ``(..., in_features)``.
+            labels: ``(...)``.
+            distributed: The rows are this process's share of a batch. The features' scale and the KR rows then come
+                from the whole batch, and the mean of the processes' losses, which DDP differentiates, is its loss.
+        """
+        team = Team.of(distributed)
+        batch = team.gather(features.flatten(0, -2)) if distributed else features
+        divisor = self.head._divisor(batch)
         check_labels(labels, features.shape[:-1], self.proxies.num_classes)
         if not labels.numel():
             raise InputError("The loss needs at least one row, got none.")
-        logits = self._logits(x).reshape(-1, self.proxies.num_classes)
-        penalties = self.head._weighted_penalty(x) + self.hierarchy_weight * self._pull()
-        return nn.functional.cross_entropy(logits, labels.reshape(-1).long()) + penalties
+        entropy = self._cross_entropy((features / divisor).reshape(labels.numel(), -1), labels.reshape(-1).long())
+        penalties = self.head._weighted_penalty(batch / divisor) + self.hierarchy_weight * self._pull()
+        return entropy * (team.size * features.numel() / batch.numel()) + penalties
+
+    @torch.no_grad()
+    def topk(self, features: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:
+        """``self(features).topk(k)`` without that matrix: the largest logits ``(..., k)``, and their classes."""
+        check_count("k", k)
+        if k > (proxies := self.proxies).num_classes:
+            raise InputError(f"k is {k}, but there are only {proxies.num_classes} classes.")
+        x = self.head._scaled(features).reshape(-1, self.head.in_features)
+        points = (self.head._points(rows) for rows in x.split(max(1, 4 * CHUNK // self.head.dim)))
+        parts = [_many_classes.nearest(self.manifold, rows, proxies.weight, k, proxies.distance) for rows in points]
+        far, classes = (torch.cat(column).reshape(*features.shape[:-1], k) for column in zip(*parts, strict=True))
+        return far / -proxies.temperature, classes
 
     def node_proxies(self) -> Embedding:
         """A point for each node of ``taxonomy.tree``: a class's proxy, or else the centroid of its children's."""
@@ -166,6 +198,13 @@ class ProxyClassifier(nn.Module):
             )
             pull = pull + (1 - self._room) * (weights.to(apart) * apart).sum(1).mean()
         return pull
+
+    def _cross_entropy(self, x: Tensor, labels: Tensor) -> Tensor:
+        if (proxies := self.proxies).num_classes < _MANY:
+            return nn.functional.cross_entropy(self._logits(x), labels)
+        return _many_classes.cross_entropy(
+            self.manifold, self.head._points(x), proxies._points(), labels, proxies.distance, proxies.temperature
+        )
 
     def _logits(self, x: Tensor) -> Tensor:
         distances = self.head._distances(x.reshape(-1, x.shape[-1]), self.proxies._points(), self.proxies.distance)

@@ -83,6 +83,10 @@ class Head(nn.Module):
         return (torch.where(c > 0, c, 1) * squares / self.max_radius**2).clamp_min(1).rsqrt()
 
     def _scaled(self, features: Tensor, *, track: bool = True) -> Tensor:
+        divisor = self._divisor(features, track=track)
+        return features / divisor
+
+    def _divisor(self, features: Tensor, *, track: bool = True) -> Tensor | float:
         if not isinstance(features, Tensor) or features.ndim == 0 or features.shape[-1] != self.in_features:
             came = f"shape {tuple(features.shape)}" if isinstance(features, Tensor) else type(features).__name__
             raise InputError(f"Expected features as a tensor of shape (..., {self.in_features}), got {came}.")
@@ -90,7 +94,7 @@ class Head(nn.Module):
             raise InputError(f"The features are {features.dtype} but the head is {self.scale.dtype}. Cast one of them.")
         check_finite("Features", features)
         if not self.rescale:
-            return features
+            return 1.0
         scale = self.scale
         if self.training and features.numel():
             measured = features.detach().double().square().sum(-1).mean().sqrt().to(scale.dtype)
@@ -98,7 +102,7 @@ class Head(nn.Module):
             if track:
                 self.batches += 1
                 self.scale.lerp_(scale, self.batches.to(scale.dtype).reciprocal().clamp_min(_SCALE_MOMENTUM))
-        return features / (scale / _FEATURE_NORM)
+        return scale / _FEATURE_NORM
 
     def extra_repr(self) -> str:
         return f"in_features={self.in_features}, dim={self.dim}, max_radius={self.max_radius}"

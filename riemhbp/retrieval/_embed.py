@@ -1,10 +1,13 @@
 """One entry point for both trainers."""
 
+import os
 import warnings
+from functools import partial
 
 import numpy as np
 import torch
 
+from riemhbp._checkpoint import Checkpoint
 from riemhbp._errors import check_choice, check_count, check_seed, given, refuse
 from riemhbp._geoopt import geoopt
 from riemhbp._progress import progress_bar
@@ -37,6 +40,9 @@ def embed(
     negatives: int | None = None,
     order_weight: float | None = None,
     dtype: torch.dtype | None = None,
+    device: str | torch.device | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     seed: int = 0,
     threads: int | None = None,
     progress: bool = False,
@@ -65,6 +71,9 @@ def embed(
         negatives: Uniform non-ancestors for each pair, 50 by default.
         order_weight: The weight of the hinge that puts nodes of lower normalised rank further in. 0 by default.
         dtype: Of the points while they train, ``torch.float64`` by default.
+        device: Where they train, ``"cpu"`` by default.
+        checkpoint: A file to which the run is saved now and then.
+        resume: Go on from ``checkpoint``, if it exists.
 
     Raises:
         DivergenceError: If the paper's method diverges.
@@ -77,13 +86,16 @@ def embed(
     check_seed(seed)
     space, threads = resolve(manifold, c)._snapshot(), thread_count(threads)
     options = given(optimizer=optimizer, lr=lr, batch_size=batch_size, negatives=negatives)
-    options |= given(order_weight=order_weight, dtype=dtype)
+    options |= given(order_weight=order_weight, dtype=dtype, device=device)
     if method == "paper":
         settings = _paper.Settings(distance=distance, **options)
-        with progress_bar("embedding", epochs, progress) as advance, torch_threads(threads), torch.enable_grad():
-            points = _paper.train(hierarchy, space, dim, epochs, seed, settings, advance)
+        identity = partial(_paper.identity, hierarchy, space, settings, dim=dim, epochs=epochs, seed=seed)
+        saver = Checkpoint(checkpoint, resume, identity)
+        left = epochs - (saver.state["done"] if saver.state else 0)
+        with progress_bar("embedding", left, progress) as advance, torch_threads(threads), torch.enable_grad():
+            points = _paper.train(hierarchy, space, dim, epochs, seed, settings, saver, advance)
     else:
-        _refuse_for_fast(space, distance, list(options))
+        _refuse_for_fast(space, distance, [*options, *given(checkpoint=checkpoint, resume=resume or None)])
         with progress_bar("embedding", epochs, progress) as advance:
             spatial = torch.from_numpy(_fast.train(hierarchy, dim, epochs, seed, threads, advance)) * space.c.rsqrt()
         points = space._point(spatial, spatial)

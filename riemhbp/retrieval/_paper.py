@@ -1,12 +1,17 @@
 """The reference trainer: Law et al.'s softmax over sampled negatives, in torch."""
 
+import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from riemhbp._checkpoint import Checkpoint, fingerprint
+from riemhbp._device import checked_device
 from riemhbp._errors import DivergenceError, InputError, check_choice, check_count, check_positive
 from riemhbp._geoopt import geoopt
 from riemhbp.hierarchy import Hierarchy
@@ -33,6 +38,7 @@ class Settings:
     negatives: int = 50
     order_weight: float = 0.0
     dtype: torch.dtype = torch.float64
+    device: str | torch.device = "cpu"
 
     def __post_init__(self) -> None:
         check_choice("optimizer", self.optimizer, _STEPPERS)
@@ -68,6 +74,12 @@ class _SpatialDescent:
     def points(self) -> Tensor:
         return self.manifold._point(self.spatial.double(), self.spatial)
 
+    def state_dict(self) -> dict[str, Any]:
+        return {"spatial": self.spatial}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.spatial.copy_(state["spatial"])
+
 
 class _RiemannianAdam:
     def __init__(self, manifold: Geometry, start: Tensor) -> None:
@@ -85,6 +97,14 @@ class _RiemannianAdam:
     def points(self) -> Tensor:
         return self.weight.detach()
 
+    def state_dict(self) -> dict[str, Any]:
+        return {"points": self.weight.data, "moments": self.optimizer.state[self.weight]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.weight.data.copy_(state["points"])
+        moments = state["moments"].items()
+        self.optimizer.state[self.weight] = {k: v if k == "step" else v.to(self.weight.device) for k, v in moments}
+
 
 _STEPPERS: dict[str, type[_SpatialDescent | _RiemannianAdam]] = {"sgd": _SpatialDescent, "radam": _RiemannianAdam}
 
@@ -96,24 +116,44 @@ def train(
     epochs: int,
     seed: int,
     settings: Settings,
+    checkpoint: Checkpoint,
     advance: Callable[[str], None],
 ) -> Tensor:
     """The nodes' points. The rate holds for half of the epochs, and then falls to zero."""
-    generator, rank = np.random.default_rng(seed), torch.tensor(tree.normalized_rank)
-    start = torch.tensor(generator.uniform(-_START, _START, (len(tree), dim)), dtype=settings.dtype)
+    generator, device = np.random.default_rng(seed), checked_device(settings.device)
+    manifold, rank = manifold._snapshot().to(device), torch.tensor(tree.normalized_rank, device=device)
+    start = torch.tensor(generator.uniform(-_START, _START, (len(tree), dim)), dtype=settings.dtype, device=device)
     stepper = _STEPPERS[settings.optimizer](manifold, start)
     rate, pairs = settings.lr or _default_rate(settings, manifold.c.item()), len(tree._ancestors.nodes)
-    for epoch in range(epochs):
+    if saved := checkpoint.state:
+        stepper.load_state_dict(saved["stepper"])
+        generator.bit_generator.state = saved["random"]
+
+    def state(done: int) -> dict[str, Any]:
+        return {"done": done, "stepper": stepper.state_dict(), "random": generator.bit_generator.state}
+
+    for epoch in range(saved["done"] if saved else 0, epochs):
         total, pace = 0.0, min(1, 2 * (1 - epoch / epochs))
         try:
-            for nodes in batches(tree, settings, generator):
+            for nodes in (batch.to(device) for batch in batches(tree, settings, generator)):
                 total += stepper.step(nodes, _loss(manifold, settings, rank[nodes]), rate * pace).item()
             if total > _LOST * pairs:
                 raise InputError(f"The mean loss is {total / pairs:.3g}.")
         except InputError as error:  # the input was checked before, so training itself went wrong
             raise DivergenceError(f"Training diverged in epoch {epoch + 1}. Lower lr. {error}", epoch + 1) from error
         advance(f"loss {total / pairs:.4f}")
+        checkpoint.save(partial(state, epoch + 1), last=epoch + 1 == epochs)
     return stepper.points()
+
+
+def identity(
+    tree: Hierarchy, manifold: Geometry, settings: Settings, **rest: int
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """What a checkpoint must share with the run that resumes it."""
+    plain = {"task": "embed", "manifold": manifold._key, "c": manifold.c.item(), **asdict(settings), **rest}
+    plain |= {"dtype": str(settings.dtype), "device": checked_device(settings.device).type}
+    names = torch.frombuffer(bytearray(json.dumps(tree.names).encode()), dtype=torch.uint8)
+    return plain, {"names": fingerprint(names), "links": fingerprint(torch.tensor(tree.edges))}
 
 
 def _default_rate(settings: Settings, c: float) -> float:

@@ -1,0 +1,17 @@
+"""Where training runs."""
+
+import torch
+
+from riemhbp._errors import InputError
+
+
+def checked_device(name: str | torch.device) -> torch.device:
+    try:
+        device = torch.device(name)
+    except (RuntimeError, TypeError) as error:
+        raise InputError(f"Unknown device {name!r}. Choose cpu, cuda or one such as cuda:1.") from error
+    if device.type not in ("cpu", "cuda"):
+        raise InputError(f"The device {device} is not supported: the geometry needs float64. Choose cpu or cuda.")
+    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
+        raise InputError(f"The device {device} is not available: torch {torch.__version__} finds {count} GPUs here.")
+    return device

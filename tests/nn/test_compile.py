@@ -1,0 +1,30 @@
+import pytest
+import torch
+
+import riemhbp as rh
+
+HEADS = [rh.nn.LinearHead, rh.nn.BilinearHead, rh.nn.KRHead, rh.nn.MaclaurinHead]
+
+
+@pytest.fixture(autouse=True)
+def _fresh():
+    torch.compiler.reset()
+
+
+@pytest.mark.parametrize("kind", HEADS)
+def test_a_head_compiles_to_one_graph_with_the_same_values(kind, model):
+    heads, x = [], torch.randn(20, 6, requires_grad=True)
+    for _ in range(2):
+        torch.manual_seed(0)
+        heads.append(kind(6, 9, manifold=model, c=2.0))
+    heads[1].compile(fullgraph=True, backend="aot_eager")
+    for training in (True, False):
+        plain, compiled = (head.train(training)(x) for head in heads)
+        torch.testing.assert_close(compiled, plain)
+        torch.testing.assert_close(*(torch.autograd.grad(points.sum(), x) for points in (compiled, plain)))
+
+
+def test_a_compiled_head_still_refuses_bad_input(model):
+    head = torch.compile(rh.nn.LinearHead(2, manifold=model), fullgraph=True, backend="aot_eager")
+    with pytest.raises(RuntimeError, match="not finite"):
+        head(torch.tensor([[1, torch.nan]]))

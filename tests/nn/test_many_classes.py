@@ -1,0 +1,98 @@
+"""The tiled loss and top-k against the plain matrix of logits."""
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+from torch.overrides import TorchFunctionMode
+
+import riemhbp as rh
+from riemhbp._geoopt import geoopt
+from riemhbp.nn import _many_classes
+
+CLASSES = 2100
+CASES = {
+    "geodesic": {},
+    "squared": {"distance": "squared_lorentzian"},
+    "learned c": {"learn_curvature": True},
+    "euclidean": {"manifold": "euclidean", "c": None},
+    "bilinear": {"head": "bilinear"},
+    "crowded": {"dim": 2},
+    "far out": {"max_radius": None, "c": 6.0},
+}
+
+
+def build(model, dtype, **options):
+    options = {"head": "linear", "dim": 16, "manifold": model, "c": 2.0} | options
+    classifier, x = rh.nn.ProxyClassifier(6, CLASSES, **options).to(dtype).eval(), torch.randn(300, 6, dtype=dtype)
+    classifier.proxies.set_to_centroids(classifier.head(x[:2]), torch.tensor([0, CLASSES - 1]))  # at distance zero
+    return classifier, x.requires_grad_(), torch.randint(CLASSES, (300,))
+
+
+@pytest.mark.parametrize("options", CASES.values(), ids=CASES)
+def test_the_loss_and_its_gradients_are_the_plain_ones(model, dtype, options):
+    classifier, x, labels = build(model, dtype, **options)
+    x.data[:2] += 1e-3  # at zero itself, the gradient's direction is a matter of rounding
+    tiled, plain = classifier.loss(x, labels), cross_entropy(classifier(x), labels)
+    torch.testing.assert_close(tiled, plain, atol=0, rtol=1e-6 if dtype == torch.float32 else 1e-13)
+    for ours, theirs in zip(
+        *(torch.autograd.grad(y, [x, *classifier.parameters()]) for y in (tiled, plain)), strict=True
+    ):
+        assert (ours - theirs).norm() <= (2e-5 if dtype == torch.float32 else 1e-11) * theirs.norm()
+
+
+def test_gradients_are_finite_at_distance_zero_and_under_autocast(model):
+    classifier, x, labels = build(model, torch.float32)
+    plain = classifier.loss(x, labels)
+    with torch.autocast("cpu", torch.bfloat16):
+        (loss := classifier.loss(x, labels)).backward()
+    plain.backward()
+    assert loss.item() == pytest.approx(plain.item(), rel=0.01)
+    assert all(weight.grad.isfinite().all() for weight in classifier.parameters())
+
+
+@pytest.mark.parametrize("k", [1, 5, 1500])
+@pytest.mark.parametrize("case", ["geodesic", "squared", "bilinear"])
+def test_topk_is_that_of_the_logits(model, dtype, k, case):
+    classifier, x, _ = build(model, dtype, **CASES[case])
+    (values, classes), logits = classifier.topk(x.view(3, 100, 6), k), classifier(x.view(3, 100, 6))
+    torch.testing.assert_close(values, logits.topk(k).values)
+    torch.testing.assert_close(values, logits.gather(2, classes))
+
+
+def test_no_tensor_has_samples_times_classes_entries(model, monkeypatch):
+    class Largest(TorchFunctionMode):
+        size = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            self.size = max(self.size, result.numel() if isinstance(result, torch.Tensor) else 0)
+            return result
+
+    monkeypatch.setattr(_many_classes, "_CPU_TILE", (64, 256))
+    classifier, x, labels = build(model, torch.float32)
+    with Largest() as seen:
+        classifier.loss(x, labels).backward()
+        classifier.topk(x, 3)
+    assert 0 < seen.size < len(x) * CLASSES / 8
+
+
+def test_an_optimiser_step_on_many_proxies_is_that_of_its_parts(space, dtype):
+    start, gradient = (
+        space(2.0).from_tangent(torch.randn(9000, 64, dtype=dtype) / 8),
+        torch.randn(9000, 65, dtype=dtype),
+    )
+
+    def stepped(rows):
+        weight = geoopt.ManifoldParameter(start[rows].clone(), manifold=space(2.0))
+        optimizer = geoopt.optim.RiemannianAdam([weight], lr=0.1)
+        for sign in (1, -0.5):
+            weight.grad = sign * gradient[rows, : start.shape[1]]
+            optimizer.step()
+        return weight.data
+
+    torch.testing.assert_close(stepped(slice(None))[::9], stepped(slice(None, None, 9)))
+
+
+def test_k_is_checked():
+    with pytest.raises(rh.InputError, match="only 3 classes"):
+        rh.nn.ProxyClassifier(2, 3).topk(torch.ones(1, 2), 4)
