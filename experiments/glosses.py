@@ -21,7 +21,7 @@ from riemhbp.estimators._training import _calibrate
 
 SHOTS, DIMS, SEEDS = (5, 20, 50), (256, 32, 8, 2), 3
 ARMS = ("taxonomy", "no taxonomy", "euclidean")
-WEIGHTS = (0.1, 10, 100)
+WEIGHTS = (3, 30)
 THRESHOLD = 0.9
 Part = tuple[np.ndarray, np.ndarray]
 Predict = Callable[[np.ndarray], np.ndarray]
@@ -29,7 +29,8 @@ Predict = Callable[[np.ndarray], np.ndarray]
 
 def grid(dim: int) -> list[dict[str, Any]]:
     """The same for every arm. ``hierarchy_weight`` keeps its default."""
-    return [{"lr": lr, "noise": noise} for lr in ((0.003, 0.01) if dim > 8 else (0.01, 0.03)) for noise in (0.25, 0.6)]
+    lr = 0.005 if dim > 8 else 0.01
+    return [{"lr": lr, "noise": noise, "temperature": heat} for noise in (0, 0.5) for heat in (0.06, 0.1)]
 
 
 def logistic(train: Part, validation: Part, seed: int, **options: Any) -> Predict:

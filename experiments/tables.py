@@ -11,6 +11,7 @@ from experiments import retrieval as retrieval_script
 from experiments.benchmarks.accuracy import RADII
 from experiments.runner import RESULTS
 from riemhbp._atomic import replacing
+from riemhbp.nn._classifier import HIERARCHY_WEIGHT
 
 DOCS = Path(__file__).parents[1] / "docs"
 QUOTED = json.loads((Path(__file__).parent / "quoted.json").read_text("utf-8"))
@@ -113,8 +114,8 @@ def _mistakes(run: dict[str, float], rule: str = "") -> list[str]:
 def gloss_weights() -> Rows:
     found = results("glosses")
     yield ["`hierarchy_weight`", "Accuracy", "Tree distance", "Of mistakes", "Precision at 5"]
-    for weight in sorted([1, *gloss_script.WEIGHTS]):
-        run = found["50/256/taxonomy" if weight == 1 else f"weight {weight}"]
+    for weight in [HIERARCHY_WEIGHT, *gloss_script.WEIGHTS]:
+        run = found["50/256/taxonomy" if weight == HIERARCHY_WEIGHT else f"weight {weight}"]
         yield [str(weight), spread(run, "accuracy"), f"{run['distance']:.2f}", *_mistakes(run)]
 
 

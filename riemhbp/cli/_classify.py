@@ -37,7 +37,7 @@ def classify(
         str | None, Option(help="A taxonomy of the labels: a file or a name.", metavar="SOURCE")
     ] = None,
     hierarchy_weight: Annotated[
-        float | None, Option(help="How firmly the proxies are held to it. [default: 1]")
+        float | None, Option(help="How firmly the proxies are held to it. [default: 0.3]")
     ] = None,
     seeds: o.Seeds = 3,
     epochs: o.Epochs = None,

@@ -37,7 +37,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         max_radius: See ``LinearHead``.
         kr_weight: See ``KRHead``.
         hierarchy: A taxonomy that holds every label, as a name or as a node's label.
-        hierarchy_weight: How firmly the proxies are held to it, 1 by default.
+        hierarchy_weight: How firmly the proxies are held to it, 0.3 by default.
         lr: The head's rate. The proxies' is five times as much.
         noise: The deviation of the noise that training adds to the standardised features. More regularises more.
         batch_size: Rows in a step.

@@ -16,6 +16,7 @@ from riemhbp.nn import ProxyClassifier, make_optimizer
 Labelled = tuple[Tensor, Tensor]
 
 _STEPS_IN_A_ROUND = 20  # at least, so that patience means something on small data
+_RECENCY = 4  # the average spans about the last 1/4 of the steps
 _PRIOR = 3.0  # in validation rows: how firmly the logits' scale is held to 1
 
 
@@ -36,20 +37,24 @@ class Outcome:
 
 
 def train(model: ProxyClassifier, schedule: Schedule, data: Labelled, validation: Labelled | None) -> Outcome:
-    """Leave ``model`` in eval mode, at its least calibrated validation loss or else at its last step."""
-    optimizer, (x, y) = make_optimizer(model, head_lr=schedule.lr, proxy_lr=5 * schedule.lr), data
+    """Leave ``model`` in eval mode, at its least calibrated validation loss or else at its last step.
+
+    It holds the running average of a copy that takes the steps, which is free of their noise.
+    """
+    mover, (x, y), taken = copy.deepcopy(model).train(), data, itertools.count(1)
+    optimizer = make_optimizer(mover, head_lr=schedule.lr, proxy_lr=5 * schedule.lr)
+    model.eval()
     batches, steps = _batches(len(x), schedule.batch_size), max(_STEPS_IN_A_ROUND, len(x) // schedule.batch_size)
     least, best, weights, history = torch.inf, (schedule.rounds, 1.0), None, []
     for done in range(1, schedule.rounds + 1):
-        model.train()
         try:
             for rows in itertools.islice(batches, steps):
                 optimizer.zero_grad()
-                (loss := model.loss(x[rows] + schedule.noise * torch.randn_like(x[rows]), y[rows])).backward()
+                (loss := mover.loss(x[rows] + schedule.noise * torch.randn_like(x[rows]), y[rows])).backward()
                 optimizer.step()
+                _follow(model, mover, _RECENCY / (_RECENCY - 1 + next(taken)))
         except InputError as error:  # the input was checked before, so training itself went wrong
             raise DivergenceError(f"Training diverged in round {done}. Lower lr. {error}", done) from error
-        model.eval()
         if validation is not None:
             with torch.no_grad():
                 logits = torch.cat([model(part) for part in validation[0].split(4096)])
@@ -62,6 +67,15 @@ def train(model: ProxyClassifier, schedule: Schedule, data: Labelled, validation
     if weights is not None:
         model.load_state_dict(weights)
     return Outcome(*best, history)
+
+
+@torch.no_grad()
+def _follow(average: ProxyClassifier, mover: ProxyClassifier, share: float) -> None:
+    """Proxies are averaged in tangent coordinates, which both models share."""
+    for ours, theirs in zip(average.head.state_dict().values(), mover.head.state_dict().values(), strict=True):
+        ours.copy_(ours.lerp(theirs, share) if ours.is_floating_point() else theirs)
+    tangents = (side.manifold.to_tangent(side.proxies.weight) for side in (average, mover))
+    average.proxies.weight.copy_(average.manifold.from_tangent(torch.lerp(*tangents, share)))
 
 
 def _batches(count: int, size: int) -> Iterator[Tensor]:

@@ -26,6 +26,7 @@ from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
 HEADS: dict[str, type] = {"linear": LinearHead, "bilinear": BilinearHead, "kr": KRHead, "maclaurin": MaclaurinHead}
 
 
+HIERARCHY_WEIGHT = 0.3
 _MANY = 2048  # classes
 _ANCHOR_SHARE = 0.8  # of the head's `max_radius`
 _UNLIMITED = 1.5  # stands in where it has none
@@ -67,7 +68,7 @@ class ProxyClassifier(nn.Module):
         kr_weight: See ``KRHead``.
         hierarchy: A taxonomy. The proxies start from its embedding, and ``loss`` holds them to it.
         classes: Each class's node in it, by name or label. By default its leaves, in the order of its names.
-        hierarchy_weight: How firmly they are held, 1 by default. More gives nearer mistakes, and costs accuracy.
+        hierarchy_weight: How firmly they are held, 0.3 by default. More gives nearer mistakes, and less accuracy.
 
     Attributes:
         head: Maps features to points.
@@ -109,7 +110,7 @@ class ProxyClassifier(nn.Module):
         self.proxies = Proxies(
             num_classes, self.head.dim, manifold=self.manifold, distance=distance, temperature=temperature
         )
-        self.hierarchy_weight = 1.0 if hierarchy_weight is None else hierarchy_weight
+        self.hierarchy_weight = HIERARCHY_WEIGHT if hierarchy_weight is None else hierarchy_weight
         check_positive("hierarchy_weight", self.hierarchy_weight, or_zero=True)
         self.taxonomy = None if hierarchy is None else _taxonomy(hierarchy, classes, num_classes)
         if self.taxonomy is None:
