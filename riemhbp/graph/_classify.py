@@ -184,5 +184,5 @@ def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) 
         "c": space.c.item(),
     }
     if taxonomy := getattr(model.classifier, "taxonomy", None):
-        scores["tree_distance"] = float(taxonomy.distances[predicted, labels].mean())
+        scores["tree_distance"] = float(taxonomy._between(predicted.numpy(), labels.numpy()).mean())
     return scores

@@ -1,5 +1,6 @@
 """Classes as nodes of a hierarchy, and the decisions that this allows."""
 
+import itertools
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,8 @@ from scipy.sparse import csc_array
 from riemhbp._errors import InputError, check_count, check_positive
 from riemhbp.hierarchy._hierarchy import Hierarchy, check_hierarchy
 from riemhbp.hierarchy._lookup import Lookup
+
+_MOST_DENSE = 20_000  # classes
 
 
 class Taxonomy:
@@ -48,6 +51,10 @@ class Taxonomy:
     @cached_property
     def distances(self) -> np.ndarray:
         """Between classes: the shortest path through a common ancestor. Separate roots count as siblings."""
+        if len(self.classes) > _MOST_DENSE:
+            raise InputError(
+                f"A matrix of tree distances holds up to {_MOST_DENSE:,} classes, not {len(self.classes):,}."
+            )
         up = self.tree.depth[self._nodes] + 1
         found, steps = (up[:, None] + up).astype(float), self._steps
         joined = np.full_like(found, np.inf)
@@ -81,6 +88,34 @@ class Taxonomy:
         higher = self.tree.depth[self._nodes] < depth
         nodes[:, self._nodes[higher]] = self._checked(probabilities)[:, higher]
         return self._answers[nodes.argmax(1)]
+
+    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """``distances[first, second]``, without that matrix."""
+        left, right = (self._steps.tocsr()[classes] for classes in (first, second))
+        shared = ((left + right) * left.astype(bool) * right.astype(bool)).tocoo()
+        found = np.full(len(first), np.inf)
+        np.minimum.at(found, shared.row, shared.data - 2)
+        depth = self.tree.depth[self._nodes]
+        return np.where(found < np.inf, found, depth[first] + depth[second] + 2)
+
+    def _relatives(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's nearest others under a common ancestor, and their distances; infinite for want of any."""
+        steps, shape = self._steps.tocoo(), (len(self.tree), count + 1)
+        order = np.lexsort((steps.data, steps.col))
+        place = np.arange(len(order)) - self._steps.indptr[steps.col[order]]
+        order, place = order[place <= count], place[place <= count]
+        below, hops = np.zeros(shape, np.int64), np.full(shape, np.inf)  # the classes that lie highest under each node
+        below[steps.col[order], place], hops[steps.col[order], place] = steps.row[order], steps.data[order] - 1
+        which, far = np.zeros((len(self.classes), count), np.int64), np.full((len(self.classes), count), np.inf)
+        rows = steps.tocsr()
+        for row, (first, last) in enumerate(itertools.pairwise(rows.indptr)):
+            others = below[rows.indices[first:last]].ravel()
+            ways = (hops[rows.indices[first:last]] + rows.data[first:last, None] - 1).ravel()
+            ranked = np.argsort(ways, kind="stable")
+            ranked = ranked[others[ranked] != row]
+            best = ranked[np.sort(np.unique(others[ranked], return_index=True)[1])[:count]]
+            which[row, : len(best)], far[row, : len(best)] = others[best], ways[best]
+        return which, far
 
     @cached_property
     def _answers(self) -> np.ndarray:

@@ -35,10 +35,9 @@ def _spread(directions: Tensor) -> Tensor:
 
 
 def relatives(taxonomy: Taxonomy) -> tuple[Tensor, Tensor]:
-    """Each class's nearest other classes, and their weights, which sum to 1."""
-    far = torch.tensor(taxonomy.distances).fill_diagonal_(torch.inf)
-    near, which = far.topk(min(_RELATIVES, len(far) - 1), largest=False)
-    return which, (near / -_FADE).softmax(1)
+    """Each class's nearest other classes, and their weights, which sum to 1 if it has any."""
+    which, far = map(torch.from_numpy, taxonomy._relatives(min(_RELATIVES, len(taxonomy.classes) - 1)))
+    return which, normalize((far / -_FADE).exp(), p=1, eps=1e-300)
 
 
 def with_centroids(taxonomy: Taxonomy, space: Geometry, points: Tensor, fixed: Container[int] = ()) -> Tensor:

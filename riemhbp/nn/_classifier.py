@@ -150,9 +150,10 @@ class ProxyClassifier(nn.Module):
         check_labels(labels, features.shape[:-1], self.proxies.num_classes)
         if not labels.numel():
             raise InputError("The loss needs at least one row, got none.")
-        entropy = self._cross_entropy((features / divisor).reshape(labels.numel(), -1), labels.reshape(-1).long())
-        penalties = self.head._weighted_penalty(batch / divisor) + self.hierarchy_weight * self._pull()
-        return entropy * (team.size * features.numel() / batch.numel()) + penalties
+        labels = labels.reshape(-1).long()
+        own = self._cross_entropy((features / divisor).reshape(len(labels), -1), labels)
+        own = own + self.hierarchy_weight * self._pull(labels)
+        return own * (team.size * features.numel() / batch.numel()) + self.head._weighted_penalty(batch / divisor)
 
     @torch.no_grad()
     def topk(self, features: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:
@@ -186,17 +187,21 @@ class ProxyClassifier(nn.Module):
         assert self.taxonomy is not None
         return relatives(self.taxonomy)
 
-    def _pull(self) -> Tensor | float:
-        """The mean D from the proxies to their anchors or, without room, to their relatives, who can move with them."""
+    def _pull(self, labels: Tensor) -> Tensor | float:
+        """The mean D from the proxies to their anchors or, without room, to their relatives, who can move with them.
+
+        Of many classes, only the batch's are pulled.
+        """
         if (tangents := self.proxies.anchors) is None:
             return 0.0
-        points, far = self.proxies._points(), self.manifold.squared_lorentzian
-        pull = self._room * far(points, self.manifold.from_tangent(tangents)).mean()
+        space, everyone = self.manifold, self.proxies._points()
+        rows = labels if self.num_classes >= _MANY else torch.arange(self.num_classes, device=labels.device)
+        points = everyone.index_select(0, rows)
+        pull = self._room * space.squared_lorentzian(points, space.from_tangent(tangents[rows])).mean()
         if self._room < 1:
-            which, weights = self._relatives
-            apart = self.manifold.pairwise(points, points, distance="squared_lorentzian").gather(
-                1, which.to(points.device)
-            )
+            which, weights = (table[rows.cpu()].to(rows.device) for table in self._relatives)
+            others = everyone.index_select(0, which.flatten()).unflatten(0, which.shape)
+            apart = space.pairwise(points[:, None], others, distance="squared_lorentzian").squeeze(1)
             pull = pull + (1 - self._room) * (weights.to(apart) * apart).sum(1).mean()
         return pull
 

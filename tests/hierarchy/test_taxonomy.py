@@ -61,3 +61,15 @@ def test_newick_keeps_odd_names():
     links = [("it's", "a (b)"), ("x_1, y", "a (b)"), ("a (b)", "top;")]
     parsed = dendropy.Tree.get(data=rh.Hierarchy(links).to_newick(), schema="newick", suppress_leaf_node_taxa=True)
     assert {(node.label, node.parent_node.label) for node in parsed if node.parent_node} == set(links)
+
+
+def test_pairs_and_relatives_agree_with_the_matrix():
+    generator = np.random.default_rng(0)
+    links = [(f"n{i}", f"n{parent}") for i in range(1, 80) for parent in generator.integers(i, size=1 + (i % 7 == 0))]
+    taxonomy = rh.Taxonomy(rh.Hierarchy([*links, ("x", "y")]), [*(f"n{i}" for i in range(5, 80)), "x"])
+    first, second = np.indices((76, 76)).reshape(2, -1)
+    assert np.array_equal(taxonomy._between(first, second), taxonomy.distances.ravel())
+    which, far = taxonomy._relatives(6)
+    assert np.array_equal(far[:-1], np.sort(taxonomy.distances[:-1, :-1])[:, 1:7])
+    assert np.array_equal(far[:-1], np.take_along_axis(taxonomy.distances, which, 1)[:-1])
+    assert np.isinf(far[-1]).all()
