@@ -146,6 +146,34 @@ def hierarchy_speed() -> Rows:
         yield [name, f"{run['seconds']:.1f}", f"{run['map']:.4f}", memory]
 
 
+def sampled_speed() -> Rows:
+    found = results("benchmark_scale")["sampled"]
+    yield ["", "Nodes", "Edges", "An epoch, KR", "Linear", "Nodes in a sample", "µs for each", "Inference", "Peak GB"]
+    for name, run in [("SAGE", found["small"]), ("SAGE", found["large"]), ("GAT", found["gat"])]:
+        epochs = (f"{time:.1f} s" if (time := run["epoch_seconds"].get(head)) else "" for head in ("kr", "softmax"))
+        sizes = (f"{run[size]:,.0f}" for size in ("nodes", "edges", "sampled_nodes"))
+        costs = f"{run['microseconds_per_sampled_node']:.1f}", f"{run['inference_seconds']:.1f} s"
+        yield [name, next(sizes), next(sizes), *epochs, next(sizes), *costs, f"{run['peak_gigabytes']:.1f}"]
+
+
+def sampling() -> Rows:
+    yield ["", "Test accuracy"]
+    yield from ([name, spread(run, "accuracy")] for name, run in results("sampling").items())
+
+
+def many_classes() -> Rows:
+    found = results("benchmark_scale")["many classes"]
+    yield ["", "Seconds", "Against linear", "GB"]
+    for name, run in found.items():
+        title = "`nn.Linear`, cross-entropy and Adam" if name == "linear" else f"KR head, {name}"
+        yield [
+            title,
+            f"{run['seconds']:.2f}",
+            f"{run['seconds'] / found['linear']['seconds']:.2f}",
+            f"{run['gigabytes']:.2f}",
+        ]
+
+
 def hyperbolicity() -> Rows:
     yield ["", "Delta is at least", "And at most half the diameter", "Song et al."]
     for graph, run in results("hyperbolicity").items():

@@ -11,7 +11,7 @@ from riemhbp.manifolds._checks import result_dtype
 from riemhbp.manifolds._geometry import Geometry
 from riemhbp.manifolds._pairwise import left_factor, right_factor
 
-_CPU_TILE, _GPU_TILE = (256, 1024), (2048, 8192)  # samples × classes; the first stays in a core's cache
+_CPU_TILE, _GPU_TILE = (1024, 1024), (2048, 8192)  # samples × classes; the first stays in the cache
 _NEAR = 1e-3  # of the largest D possible: below it, a matrix product has cancelled too many digits
 _RANGE = (1e-15, 1e15)  # of D, whose square must fit float32
 _FAINTEST = -60.0  # an exponent that adds nothing to a sum of at least 1; lower ones make slow subnormal numbers
@@ -134,7 +134,7 @@ class _LogPartition(torch.autograd.Function):
 def nearest(space: Geometry, points: Tensor, proxies: Tensor, k: int, distance: str) -> tuple[Tensor, Tensor]:
     """The distances to each point's ``k`` nearest proxies, and their numbers, nearest first."""
     (height, width), found = _tile(points), []
-    for rows in points.split(4 * height):
+    for rows in points.split(height):
         squared, numbers = rows.new_zeros(len(rows), 0), rows.new_zeros(len(rows), 0, dtype=torch.long)
         for columns in _slices(len(proxies), width):
             block = space.pairwise(rows, proxies[columns], distance="squared_lorentzian")

@@ -21,6 +21,11 @@ CASES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _small_tiles(monkeypatch):
+    monkeypatch.setattr(_many_classes, "_CPU_TILE", (160, 256))
+
+
 def build(model, dtype, **options):
     options = {"head": "linear", "dim": 16, "manifold": model, "c": 2.0} | options
     classifier, x = rh.nn.ProxyClassifier(6, CLASSES, **options).to(dtype).eval(), torch.randn(300, 6, dtype=dtype)
@@ -59,7 +64,7 @@ def test_topk_is_that_of_the_logits(model, dtype, k, case):
     torch.testing.assert_close(values, logits.gather(2, classes))
 
 
-def test_no_tensor_has_samples_times_classes_entries(model, monkeypatch):
+def test_no_tensor_has_samples_times_classes_entries(model):
     class Largest(TorchFunctionMode):
         size = 0
 
@@ -68,7 +73,6 @@ def test_no_tensor_has_samples_times_classes_entries(model, monkeypatch):
             self.size = max(self.size, result.numel() if isinstance(result, torch.Tensor) else 0)
             return result
 
-    monkeypatch.setattr(_many_classes, "_CPU_TILE", (64, 256))
     classifier, x, labels = build(model, torch.float32)
     with Largest() as seen:
         classifier.loss(x, labels).backward()
