@@ -58,18 +58,21 @@ SECOND_ROUND: dict[str, list[dict[str, Any]]] = {  # on Cora and CiteSeer, from 
     "kr": [
         {"temperature": 0.35},
         {"temperature": 0.6},
+        {"input_decay": 1e-4},
         {"temperature": 0.2, "consistency": 3.0},
         {"temperature": 0.35, "consistency": 10.0},
         {"temperature": 0.2, "hidden": 256, "layers": 8},
     ],
     "softmax": [
         {"lr": 0.02},
-        {"dropout": 0.8},
+        {"alpha": 0.15},
+        {"input_decay": 2e-4},
         {"input_decay": 1e-4, "consistency": 1.0},
         {"consistency": 0.3},
         {"hidden": 256, "layers": 8},
     ],
 }
+SECOND_START: dict[str, dict[str, Any]] = {"cora": {}, "citeseer": {"dropout": 0.3}}  # for both heads
 
 
 def trial_loss(
@@ -140,8 +143,8 @@ def main() -> None:
         for task, once, arm, fixed, trials in tasks:
             if task == "classify" and graph == "pubmed":  # its runs are long
                 trials = SHARED_TRIALS
-            elif task == "classify" and graph in ("cora", "citeseer"):
-                trials = trials + SECOND_ROUND[arm]
+            elif task == "classify" and graph in SECOND_START:
+                trials = trials + [SECOND_START[graph] | change for change in [{}, *SECOND_ROUND[arm]]]
             for change in trials:
                 settings = fixed | change | ({"epochs": 1} if study.quick else {})
                 preset = rh.datasets.preset(graph, backbone=settings.pop("backbone", "gcnii"), task=task)

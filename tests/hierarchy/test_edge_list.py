@@ -74,3 +74,16 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         stream.truncate(600_000_000)
     with pytest.raises(rh.InputError, match="limit is 500 MB"):
         rh.read_hierarchy(tmp_path / "huge.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Jersey\xa0\tIslands\nIslands\xa0\tEurope\n", {"Jersey\xa0", "Islands", "Europe"}),
+        ("child\tparent\nJersey\xa0\tIslands\n", {"Jersey", "Islands"}),
+        ("Jersey\xa0,Islands\n", {"Jersey", "Islands"}),
+    ],
+)
+def test_only_bare_tab_separated_pairs_keep_a_no_break_space(text, names, tmp_path):
+    (tmp_path / "links").write_text(text, "utf-8")
+    assert set(rh.read_hierarchy(tmp_path / "links").names) == names

@@ -84,7 +84,7 @@ def _file(path: Path, format: str | None, merge_names: bool) -> Reading:
         return _SYNTAXES[format][0](str(path), text)
     if format in (None, "paths") and (lines := _path_list.plain_lines(text, format == "paths")):
         return _path_list.read_lines(str(path), lines, merge_names)
-    return _table(str(path), split_rows(str(path), text), format, merge_names)
+    return _table(str(path), _edge_list.as_published(split_rows(str(path), text), text), format, merge_names)
 
 
 def _syntax(path: Path, text: str) -> str | None:

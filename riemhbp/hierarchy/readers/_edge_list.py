@@ -1,6 +1,7 @@
 """Tables with one (child, parent) link a row, and tables with one node a row."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from riemhbp._errors import InputError
@@ -37,6 +38,17 @@ def find_header(rows: list[Row]) -> Header | None:
                 labels = (column for column, other in enumerate(words) if other != word and _LABEL.fullmatch(other))
                 return Header(position, words.index(word), parent, next(labels, None), word not in named)
     return None
+
+
+def as_published(rows: list[Row], text: str) -> list[Row]:
+    """Bare tab-separated pairs are made by programs, which need their names back exactly. EuroVoc has one that ends in
+    a no-break space. Such a space stays, unless the name also occurs without it."""
+    if "\xa0" not in text or any(len(row.cells) != 2 for row in rows) or find_header(rows):
+        return rows
+    spellings = {cell.strip(" ") for line in text.split("\n") if "\t" in line for cell in line.split("\t")}
+    uses = Counter(map(str.strip, spellings))
+    exact = {name.strip(): name for name in spellings if uses[name.strip()] == 1}
+    return [Row(row.line, [cell and exact.get(cell, cell) for cell in row.cells]) for row in rows]
 
 
 def read_table(where: str, rows: list[Row]) -> Reading:
