@@ -31,7 +31,8 @@ def main() -> None:
     for graph in ["digits"] if study.quick else VARIANTS:
         data = rh.datasets.load_graph(graph, data_root=study.data_root)
         for variant, options in VARIANTS[graph].items():
-            recipe = rh.graph.Recipe.generic(data) if variant == "generic" else rh.datasets.preset(graph)
+            preset = rh.datasets.preset(graph, head=options.get("head", "kr"))
+            recipe = rh.graph.Recipe.generic(data) if variant == "generic" else preset
             settings = asdict(replace(recipe, epochs=2) if study.quick else recipe)
             study.run(f"{graph}/{variant}", partial(classify, data), graph=graph, recipe=settings, seeds=3, **options)
 

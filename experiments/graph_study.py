@@ -39,7 +39,9 @@ class Cell:
         return "/".join([self.task, self.graph, self.split, size, self.backbone, options])
 
     def recipe(self, quick: bool) -> rh.graph.Recipe:
-        recipe = rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task)
+        recipe = rh.datasets.preset(
+            self.graph, backbone=self.backbone, task=self.task, head=self.options.get("head", "kr")
+        )
         if self.backbone == "gcnii" and not self.default:
             recipe = replace(recipe, layers=16, hidden=64)
         return replace(recipe, epochs=1, layers=1, hidden=8) if quick else recipe

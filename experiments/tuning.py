@@ -1,4 +1,4 @@
-"""Trials on validation data, each one change to a preset. The KR head and the baseline get equally many.
+"""Trials on validation data, each a small change to a start. The KR head and the baseline get equally many.
 
 No test score is recorded. Seeds start at 10, so they are not those of any table.
 """
@@ -17,13 +17,15 @@ import riemhbp as rh
 from experiments.runner import Study
 from riemhbp._random import seeded
 from riemhbp.graph._classify import _accuracy, _classifier, _scores
+from riemhbp.graph._consistency import ROWS, Consistency
 from riemhbp.graph._inputs import Inputs
 from riemhbp.graph._objective import FullBatch
 from riemhbp.graph._training import fit
 
 FIRST_SEED = 10
-_UNLABELLED_ROWS = 512
-_RECIPE = {field.name for field in fields(rh.graph.Recipe)}
+_RECIPE = {field.name for field in fields(rh.graph.Recipe)} - {"temperature", "consistency"}
+# What the trials start from, where the presets have since taken up a winner.
+_UNTUNED: dict[str, dict[str, Any]] = {"citeseer": {"dropout": 0.7}}
 
 LINK_TRIALS: list[dict[str, Any]] = [
     {},
@@ -77,22 +79,16 @@ SECOND_START: dict[str, dict[str, Any]] = {"cora": {}, "citeseer": {"dropout": 0
 
 def trial_loss(
     model: rh.graph.NodeClassifier, inputs: Inputs, data: Data, consistency: float, unlabelled_kr: bool
-) -> Callable[[], Tensor]:
-    """``consistency`` draws random nodes towards the sharpened running mean of their earlier dropout views."""
-    memory, steps = torch.zeros(len(data.x), int(data.y.max()) + 1), iter(range(model.recipe.epochs))
+) -> Callable[[int], Tensor]:
+    classifier = model.classifier
+    term = Consistency(len(data.x), classifier.num_classes, consistency, model.recipe.epochs)
 
-    def loss_of() -> Tensor:
-        features, some = model.backbone(inputs), torch.randperm(len(data.x))[:_UNLABELLED_ROWS]
-        loss = model.classifier.loss(features[data.train_mask], data.y[data.train_mask])
+    def loss_of(epoch: int) -> Tensor:
+        features, some = model.backbone(inputs), torch.randperm(len(data.x))[:ROWS]
+        loss = classifier.loss(features[data.train_mask], data.y[data.train_mask])
         if unlabelled_kr:
-            loss = loss + model.classifier.head.penalty(features[some])
-        if consistency:
-            view = model.classifier(features[some]).softmax(1)
-            memory[some] = memory[some].lerp(view.detach(), 0.3)
-            target = torch.nn.functional.normalize(memory[some].square(), p=1)
-            ramp = min(1, 4 * next(steps) / model.recipe.epochs)
-            loss = loss + ramp * consistency * (view - target).square().sum(1).mean()
-        return loss
+            loss = loss + classifier.head.penalty(features[some])
+        return loss + term(classifier(features[some]), some, epoch) if consistency else loss
 
     return loss_of
 
@@ -117,7 +113,7 @@ def classify_once(
             model.classifier.proxies.set_to_centroids(points, data.y[data.train_mask])
         loss_of = trial_loss(model, inputs, data, consistency, unlabelled_kr)
         score = partial(_accuracy, model, FullBatch(model, data, data.train_mask, data.y), data.val_mask, data.y)
-        found = fit(model, lambda epoch: [loss_of], score, None)
+        found = fit(model, lambda epoch: [partial(loss_of, epoch)], score, None)
     with torch.no_grad():
         return {**_scores(model, model.backbone(inputs)[data.val_mask], labels, seed), "epoch": found.epoch}
 
@@ -148,6 +144,8 @@ def main() -> None:
             for change in trials:
                 settings = fixed | change | ({"epochs": 1} if study.quick else {})
                 preset = rh.datasets.preset(graph, backbone=settings.pop("backbone", "gcnii"), task=task)
+                if task == "classify":
+                    preset = replace(preset, temperature=None, consistency=None, **_UNTUNED.get(graph, {}))
                 recipe = replace(preset, **{name: settings.pop(name) for name in _RECIPE & settings.keys()})
                 name = f"{task}/{graph}/{arm}/{', '.join(f'{k} {v}' for k, v in change.items()) or 'preset'}"
                 seeds = 1 if study.quick else 2

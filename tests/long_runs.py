@@ -34,7 +34,7 @@ def embedded(**options):
 
 
 JOBS = {
-    "whole graph": lambda **options: classified({}, learn_curvature=True, dim=8, **options),
+    "whole graph": lambda **options: classified({"consistency": 1.0}, learn_curvature=True, dim=8, **options),
     "batches": lambda **options: classified({"batch_size": 50, "neighbours": 3, "epochs": 12}, dim=8, **options),
     "sgd": embedded,
     "radam": lambda **options: embedded(optimizer="radam", **options),

@@ -1,7 +1,6 @@
 """A training step and a layer of proxies, against stock torch-geometric and geoopt in the same run."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,7 +39,7 @@ def stock_step(data: Data, recipe: rh.graph.Recipe, classes: int) -> Callable[[]
 
 
 def training_step(data_root: str | None, graph: str, layers: int, repeats: int) -> dict[str, Any]:
-    data, recipe = rh.datasets.load_graph(graph, data_root=data_root), replace(rh.datasets.preset(graph), layers=layers)
+    data, recipe = rh.datasets.load_graph(graph, data_root=data_root), rh.graph.Recipe(layers=layers)
     classes = int(data.y.max()) + 1
     model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, classes))
     (loss,) = FullBatch(model, data, data.train_mask, data.y).losses(1)

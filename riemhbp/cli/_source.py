@@ -39,11 +39,13 @@ def load_graph(graph: str, data_root: Path | None) -> Any:
     return rh.datasets.load_graph(graph, data_root=data_root)
 
 
-def recipe_for(graph: str, data: Any, backbone: str | None, task: str, **changes: Any) -> Any:
+def recipe_for(graph: str, data: Any, backbone: str | None, task: str, head: str, **changes: Any) -> Any:
     if graph_files(graph):
         recipe = rh.graph.Recipe.generic(data, backbone=backbone, task=task)
     else:
-        recipe = rh.datasets.preset(graph, backbone=backbone, task=task)
+        recipe = rh.datasets.preset(graph, backbone=backbone, task=task, head=head)
+    if changes.get("batch_size") is not None:  # that loss needs the whole graph
+        recipe = replace(recipe, consistency=None)
     return replace(recipe, **given(**changes))
 
 

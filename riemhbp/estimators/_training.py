@@ -74,8 +74,8 @@ def _follow(average: ProxyClassifier, mover: ProxyClassifier, share: float) -> N
     """Proxies are averaged in tangent coordinates, which both models share."""
     for ours, theirs in zip(average.head.state_dict().values(), mover.head.state_dict().values(), strict=True):
         ours.copy_(ours.lerp(theirs, share) if ours.is_floating_point() else theirs)
-    tangents = (side.manifold.to_tangent(side.proxies.weight) for side in (average, mover))
-    average.proxies.weight.copy_(average.manifold.from_tangent(torch.lerp(*tangents, share)))
+    old, new = (side.manifold.to_tangent(side.proxies.weight) for side in (average, mover))
+    average.proxies.weight.copy_(average.manifold.from_tangent(old.lerp(new, share)))
 
 
 def _batches(count: int, size: int) -> Iterator[Tensor]:

@@ -102,7 +102,7 @@ def classify(
         resume: Go on from ``checkpoint``, if it exists.
         progress: Show progress on standard error.
 
-    The other arguments go to ``ProxyClassifier``, and have its defaults.
+    The other arguments go to ``ProxyClassifier``, and have its defaults, but for a ``temperature`` in the recipe.
 
     Raises:
         DivergenceError: If training meets a value that is not finite. Its ``model`` has the last good weights.
@@ -118,6 +118,8 @@ def classify(
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=temperature)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     options |= given(hierarchy_weight=hierarchy_weight)
+    if head != "softmax":
+        options = given(temperature=recipe.temperature) | options
     with seeded(seed, device):
         classes = len(data.get("class_names") or range(int(labels[torch.cat([train, validation])].max()) + 1))
         if hierarchy is not None:
@@ -133,7 +135,8 @@ def classify(
             else MiniBatches(model, data, train, labels, seed, team)
         )
         title = f"seed {seed}:" if progress and not team.rank else None
-        found = fit(model, objective.losses, partial(_accuracy, model, objective, validation, labels), title, saver)
+        score = partial(_accuracy, model, objective, validation, labels)
+        found = fit(model, objective.losses, score, title, saver, **dict(objective.state.items()))
         with torch.no_grad():
             scores = _scores(model, objective.features(test), labels[test], seed)
     return Classification(

@@ -83,6 +83,7 @@ def predict_links(
     x, edge_index = features_and_edges(data)
     recipe, device = recipe or Recipe.generic(data, task="link"), checked_device(device or x.device)
     refuse(given(batch_size=recipe.batch_size), "link prediction trains on the whole graph")
+    refuse(given(temperature=recipe.temperature, consistency=recipe.consistency), "in a recipe, it is for classifying")
     edges, validation, test = split_links(edge_index.cpu(), len(x), seed)
     options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
     options |= given(learn_curvature=learn_curvature or None)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
+import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch_geometric.data import Data
 
 from riemhbp._distributed import Team
+from riemhbp.graph._consistency import ROWS, Consistency
 from riemhbp.graph._model import NodeClassifier
 from riemhbp.graph._training import Loss
 
@@ -16,21 +18,31 @@ class FullBatch:
     def __init__(self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor) -> None:
         self._model, self._inputs, device = model, model._inputs(data), model._weight.device
         self._nodes, self._labels = nodes.to(device), labels[nodes].to(device)
+        self.state = nn.ModuleDict()  # what a checkpoint must hold
+        if weight := model.recipe.consistency:
+            term = Consistency(len(labels), model.classifier.num_classes, weight, model.recipe.epochs)
+            self.state["consistency"] = term.to(model._weight)
 
     def losses(self, epoch: int) -> Iterable[Loss]:
-        return [self._loss]
+        return [partial(self._loss, epoch)]
 
     def features(self, nodes: Tensor) -> Tensor:
         return self._model.backbone(self._inputs)[nodes]
 
-    def _loss(self) -> Tensor:
-        return self._model.classifier.loss(self.features(self._nodes), self._labels)
+    def _loss(self, epoch: int) -> Tensor:
+        classifier, features = self._model.classifier, self._model.backbone(self._inputs)
+        loss = classifier.loss(features[self._nodes], self._labels)
+        if not self.state:
+            return loss
+        some = torch.randperm(len(features), device=features.device)[:ROWS]
+        return loss + self.state["consistency"](classifier(features[some]), some, epoch)
 
 
 class MiniBatches:
     def __init__(self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor, seed: int, team: Team) -> None:
         self._batches, self._nodes, self._seed = model._batches(data, team), nodes, seed
         self._batches.check(len(nodes))
+        self.state = nn.ModuleDict()
         self._loss: nn.Module = _BatchLoss(model, self._batches.sampled, labels, team.size > 1)
         if team.size > 1:  # the buffers come from gathered batches, so they are the same everywhere
             self._loss = DistributedDataParallel(self._loss, broadcast_buffers=False)

@@ -40,6 +40,9 @@ class Recipe:
         layer_decay: Weight decay on the other layers. By default 0.01 for GCNII, and 5e-4 for the others.
         epochs: The most passes over the training nodes.
         patience: Stop after this many epochs without a better validation accuracy.
+        temperature: The default temperature of a head with proxies.
+        consistency: The weight of a loss that draws all nodes, labelled or not, towards the sharpened mean of their
+            earlier predictions. It needs the whole graph in each step.
         heads: Of attention. By default 8 for GAT and 2 for Transformer.
         skip: Add a linear map of each layer's input to its output. GCNII has its own way.
         batch_size: Train on batches of at most so many nodes, with sampled neighbours. By default on the whole graph.
@@ -60,6 +63,8 @@ class Recipe:
     layer_decay: Any = None
     epochs: int = 700
     patience: int = 300
+    temperature: float | None = None
+    consistency: float | None = None
     heads: int | None = None
     skip: bool | None = None
     batch_size: Any = None
@@ -80,6 +85,8 @@ class Recipe:
             check_count(name, getattr(self, name))
         for name in ("lr", "input_decay", "layer_decay"):
             check_positive(name, getattr(self, name), or_zero=name != "lr")
+        for name, value in given(temperature=self.temperature, consistency=self.consistency).items():
+            check_positive(name, value, or_zero=name == "consistency")
         self._check_shares("input_dropout", "dropout")
         refuse(given(heads=self.heads) if self.backbone not in ATTENTION_HEADS else [], "it belongs to attention")
         check_count("heads", self._heads)
@@ -89,6 +96,7 @@ class Recipe:
             refuse(given(neighbours=self.neighbours), "sampling needs a batch_size")
         else:
             check_count("batch_size", self.batch_size)
+            refuse(["consistency"] * bool(self.consistency), "with a batch_size, a step sees no unlabelled node")
             object.__setattr__(self, "neighbours", self._neighbours())
 
     @property
@@ -127,8 +135,10 @@ class Recipe:
         return cls._from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
 
     @classmethod
-    def _from_table(cls, table: dict[str, Any], backbone: str | None, task: str) -> Self:
-        """The task's ``any`` settings, which may name a default backbone, then those for the backbone."""
+    def _from_table(cls, table: dict[str, Any], backbone: str | None, task: str, head: str = "kr") -> Self:
+        """The task's ``any`` settings, which may name a default backbone, then the backbone's, then its head's."""
         check_choice("task", task, table)
         settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
-        return cls(**settings | table[task].get(settings["backbone"], {}))
+        for part in (name := settings["backbone"], f"{name}-{'softmax' if head == 'softmax' else 'proxies'}"):
+            settings |= table[task].get(part, {})
+        return cls(**settings)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from riemhbp._checkpoint import Checkpoint
 from riemhbp._errors import DivergenceError, InputError
@@ -69,14 +69,15 @@ def fit(
     score_of: Callable[[], float],
     title: str | None,
     checkpoint: Checkpoint | None = None,
+    **others: nn.Module,
 ) -> Fit:
     """Leave ``model`` in eval mode at its best validation score. With a ``title``, show progress.
 
-    ``losses_of`` gives an epoch's steps.
+    ``losses_of`` gives an epoch's steps. ``others`` are saved in the checkpoint too.
     """
     recipe, optimizer, found = model.recipe, optimizer_for(model), Fit(copy.deepcopy(model.state_dict()))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, recipe.epochs)
-    parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "schedule": schedule}
+    parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "schedule": schedule, **others}
     if checkpoint and (saved := checkpoint.state):
         for name, part in parts.items():
             part.load_state_dict(saved[name])

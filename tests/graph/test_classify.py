@@ -7,6 +7,7 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from riemhbp.graph import Recipe, _training
+from riemhbp.graph._consistency import Consistency
 from riemhbp.graph._data import random_split
 from tests.graphs import communities
 
@@ -124,3 +125,24 @@ def test_bad_data_is_named(field, change, message):
 def test_bad_recipes_are_named(settings, message):
     with pytest.raises(rh.InputError, match=message):
         Recipe(**settings)
+
+
+def test_consistency_is_the_squared_gap_to_the_sharpened_running_mean():
+    term, node = Consistency(3, 2, weight=2.0, epochs=40), torch.tensor([1])
+    assert term(torch.tensor([[0.9, 0.1]]).log(), node, epoch=1) == 0
+    first, second = 0.21 * 0.9 + 0.3 * 0.5, 0.21 * 0.1 + 0.3 * 0.5
+    gap = first**2 / (first**2 + second**2) - 0.5
+    assert term(torch.zeros(1, 2), node, epoch=6).item() == pytest.approx(0.5 * 2.0 * 2 * gap**2, rel=1e-5)
+
+
+def test_a_recipes_consistency_and_temperature_reach_training_but_test_labels_do_not():
+    def trained(data, weight):
+        recipe = Recipe(features="raw", hidden=16, layers=2, epochs=20, temperature=0.3, consistency=weight)
+        return rh.graph.classify(data, recipe=recipe).model
+
+    data, scrambled = communities(), communities()
+    scrambled.y[data.test_mask] = 0
+    model = trained(data, 3.0)
+    assert model.classifier.proxies.temperature == 0.3
+    torch.testing.assert_close(model.state_dict(), trained(scrambled, 3.0).state_dict(), atol=0, rtol=0)
+    assert not torch.equal(model(data), trained(data, 1.0)(data))
