@@ -13,7 +13,7 @@ from riemhbp.nn._classifier import HEADS
 def preset(name: str, *, backbone: str | None = None, task: str = "classify", head: str = "kr") -> Recipe:
     """The recipe of a named graph for ``"classify"`` or ``"link"``.
 
-    All heads with proxies share one, and ``head="softmax"`` may have its own, from equally many trials.
+    The KR head and the softmax baseline may each have settings of their own, from equally many trials.
     The default backbone is GCNII, but for classifying ogbn-arxiv (SAGE) and ogbn-products (GAT).
     """
     check_choice("head", head, [*HEADS, "softmax"])

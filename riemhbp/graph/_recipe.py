@@ -139,6 +139,6 @@ class Recipe:
         """The task's ``any`` settings, which may name a default backbone, then the backbone's, then its head's."""
         check_choice("task", task, table)
         settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
-        for part in (name := settings["backbone"], f"{name}-{'softmax' if head == 'softmax' else 'proxies'}"):
+        for part in (name := settings["backbone"], f"{name}-{head}"):
             settings |= table[task].get(part, {})
         return cls(**settings)
