@@ -33,6 +33,19 @@ def classification() -> Rows:
         yield [*name.split("/"), *scores, f"{run['radius']:.2f}"]
 
 
+def tuning(task: str, arm: str) -> Rows:
+    """A blank is a trial that was not run on that graph."""
+    score, found = "accuracy" if task == "classify" else "auroc", dict[str, dict[str, str]]()
+    for name, run in results("tuning").items():
+        kind, graph, whose, trial = name.split("/")
+        if (kind, whose) == (task, arm):
+            found.setdefault(trial.replace("preset", "the start"), {})[graph] = f"{100 * run[score]:.1f}"
+    graphs = sorted(found["the start"])
+    yield ["", *graphs]
+    for trial in sorted(found, key=lambda trial: trial != "the start"):
+        yield [trial, *(found[trial].get(graph, "") for graph in graphs)]
+
+
 def classifier_speed() -> Rows:
     yield ["", "riemhbp", "Stock", "Speed-up"]
     for name, run in results("benchmark_classifier").items():
