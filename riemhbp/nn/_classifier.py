@@ -68,7 +68,7 @@ class ProxyClassifier(nn.Module):
         kr_weight: See ``KRHead``.
         hierarchy: A taxonomy. The proxies start from its embedding, and ``loss`` holds them to it.
         classes: Each class's node in it, by name or label. By default its leaves, in the order of its names.
-        hierarchy_weight: How firmly they are held, 0.3 by default. More gives nearer mistakes, and less accuracy.
+        hierarchy_weight: How firmly they are held, 0.3 by default. More ranks relatives together, and costs accuracy.
 
     Attributes:
         head: Maps features to points.
