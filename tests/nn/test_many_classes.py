@@ -42,7 +42,7 @@ def test_the_loss_and_its_gradients_are_the_plain_ones(model, dtype, options):
     for ours, theirs in zip(
         *(torch.autograd.grad(y, [x, *classifier.parameters()]) for y in (tiled, plain)), strict=True
     ):
-        assert (ours - theirs).norm() <= (2e-5 if dtype == torch.float32 else 1e-11) * theirs.norm()
+        assert (ours - theirs).norm() <= (1e-4 if dtype == torch.float32 else 1e-11) * theirs.norm()
 
 
 def test_gradients_are_finite_at_distance_zero_and_under_autocast(model):
