@@ -5,7 +5,7 @@ import lzma
 from pathlib import Path
 from typing import NamedTuple
 
-from riemhbp._atomic import replacing
+from riemhbp._io.atomic import replacing
 
 _BUNDLE = Path(__file__).parents[1] / "riemhbp" / "datasets" / "wordnet"
 _HYPERNYM_POINTERS = ("@", "@i")

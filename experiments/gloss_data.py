@@ -8,7 +8,7 @@ import numpy as np
 
 import riemhbp as rh
 from experiments.build_wordnet import synsets
-from riemhbp._atomic import replacing
+from riemhbp._io.atomic import replacing
 from riemhbp.datasets._files import cache_folder
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

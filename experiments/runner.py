@@ -14,8 +14,8 @@ from typing import Any
 
 import torch
 
-from riemhbp._atomic import replacing
-from riemhbp._errors import given
+from riemhbp._io.atomic import replacing
+from riemhbp._runtime.errors import given
 
 RESULTS = Path(__file__).parent / "results"
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"

@@ -16,7 +16,7 @@ from torch_geometric.data import Data
 import riemhbp as rh
 from experiments.graph_study import CITATIONS, GRAPHS
 from experiments.runner import Study
-from riemhbp._random import seeded
+from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._classify import _accuracy, _classifier, _scores
 from riemhbp.graph._consistency import ROWS, Consistency
 from riemhbp.graph._inputs import Inputs

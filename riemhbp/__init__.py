@@ -2,4 +2,7 @@
 
 import lazy_loader as _lazy_loader
 
+from riemhbp import _moved
+
 __getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+_moved.add_aliases()

@@ -3,8 +3,8 @@ from . import datasets as datasets
 from . import graph as graph
 from . import nn as nn
 from . import plot as plot
-from ._errors import DivergenceError as DivergenceError
-from ._errors import InputError as InputError
+from ._runtime.errors import DivergenceError as DivergenceError
+from ._runtime.errors import InputError as InputError
 from .embedding import Embedding as Embedding
 from .estimators import HyperbolicClassifier as HyperbolicClassifier
 from .hierarchy import Hierarchy as Hierarchy

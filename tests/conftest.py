@@ -26,10 +26,13 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def pytest_addoption(parser):
     parser.addoption("--manifold", choices=list(MODELS), help="run this model's share of the tests")
     parser.addoption("--dtype", choices=list(DTYPES), help="run this dtype's share of the tests")
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
 
 
 def pytest_collection_modifyitems(config, items):
     def selected(item):
+        if item.get_closest_marker("slow") and not config.option.slow:
+            return False
         parameters = getattr(getattr(item, "callspec", None), "params", {})
         lot = zlib.crc32(item.nodeid.encode())
         model = parameters.get("model", list(MODELS)[lot % 2])

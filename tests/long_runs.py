@@ -10,8 +10,8 @@ from pathlib import Path
 import torch
 
 import riemhbp as rh
-from riemhbp import _checkpoint
-from riemhbp._distributed import launched
+from riemhbp._io import checkpoint
+from riemhbp._runtime.distributed import launched
 from tests.graphs import communities
 from tests.trees import random_links
 
@@ -43,7 +43,7 @@ JOBS = {
 
 def until_killed(job, options, saves, delay):
     """Saves each epoch, and dies ``delay`` seconds after so many saves or, with no delay, halfway through one."""
-    _checkpoint._LEAST_SECONDS = _checkpoint._WORK_PER_SAVE = 0
+    checkpoint._LEAST_SECONDS = checkpoint._WORK_PER_SAVE = 0
     torch.set_num_threads(1)
     count, save = itertools.count(), torch.save
 
@@ -66,10 +66,10 @@ def shared(options, **rest):
 
 
 if __name__ == "__main__":
-    with launched("cpu") as (team, _):
+    with launched("cpu") as (group, _):
         folder = Path(sys.argv[1])
         results = [shared(options, distributed=True) for options in SHARED]
         for _ in range(2):  # only rank 0 can see its file
-            file = folder / f"{team.rank}.checkpoint"
+            file = folder / f"{group.rank}.checkpoint"
             results.append(shared(SHARED[0], distributed=True, checkpoint=file, resume=True))
-        torch.save(results, folder / f"{team.rank}.result")
+        torch.save(results, folder / f"{group.rank}.result")

@@ -9,7 +9,10 @@ from typer.main import get_command
 import riemhbp as rh
 from riemhbp.cli import _app
 
-PACKAGES = ["riemhbp", *(f"riemhbp.{found.name}" for found in pkgutil.iter_modules(rh.__path__) if found.ispkg)]
+PACKAGES = [
+    "riemhbp",
+    *(f"riemhbp.{found.name}" for found in pkgutil.iter_modules(rh.__path__) if found.name[0] != "_"),
+]
 # Only functions make these, so their constructors are free to change.
 RETURNED = {rh.Scores, rh.analysis.Clustering, rh.analysis.Delta, rh.graph.Classification, rh.graph.LinkPrediction}
 RETURNED |= {rh.graph.NodeClassifier, rh.graph.LinkPredictor}

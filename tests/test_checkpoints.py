@@ -9,7 +9,7 @@ import torch
 from torch_geometric.data import Data
 
 import riemhbp as rh
-from riemhbp.retrieval._threads import torch_threads
+from riemhbp._runtime.threads import torch_threads
 from tests import long_runs
 from tests.graphs import communities
 
@@ -18,6 +18,7 @@ PETS = rh.Hierarchy([("cat", "mammal"), ("dog", "mammal"), ("mammal", "animal"),
 
 
 @pytest.mark.parametrize("job", long_runs.JOBS)
+@pytest.mark.slow
 def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(job, model, tmp_path):
     context, chance = multiprocessing.get_context("forkserver"), random.Random(job + model)
     context.set_forkserver_preload(["tests.long_runs", "torch._dynamo"])

@@ -18,6 +18,7 @@ SCRIPTS = [
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.slow
 def test_a_script_records_its_runs_and_does_not_repeat_them(script, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, "--quick", "--out", str(tmp_path)])
     main = importlib.import_module(script).main

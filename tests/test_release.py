@@ -68,9 +68,9 @@ def test_json_keeps_its_keys(arguments, keys, command, tmp_path, monkeypatch):
 
 
 def test_every_format_version_has_a_saved_file():
-    from riemhbp import _archive, _checkpoint
+    from riemhbp._io import archive, checkpoint
 
-    for kind, newest in {**_archive.VERSIONS, "checkpoint": _checkpoint.VERSION}.items():
+    for kind, newest in {**archive.VERSIONS, "checkpoint": checkpoint.VERSION}.items():
         assert [n for n in range(1, newest + 1) if not any(ROOT.glob(f"tests/saved/{kind}-{n}[.-]*"))] == [], kind
 
 

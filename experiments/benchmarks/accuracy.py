@@ -9,7 +9,7 @@ from torch import Tensor
 
 import riemhbp as rh
 from experiments.runner import Study
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._resolve import resolve
 from tests import oracle
 

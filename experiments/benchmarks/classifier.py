@@ -12,7 +12,7 @@ from torch_geometric.nn import GCN2Conv
 import riemhbp as rh
 from experiments.benchmarks.measure import alone, median_seconds, peak_gigabytes
 from experiments.runner import Study
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.graph._objective import FullBatch
 from riemhbp.graph._training import optimizer_for, train_step
 

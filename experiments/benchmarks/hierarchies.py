@@ -10,7 +10,7 @@ import torch
 import riemhbp as rh
 from experiments.benchmarks.measure import alone, peak_gigabytes, seconds, timed_embedding
 from experiments.runner import Study
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 
 
 def geoopt_epoch(tree: rh.Hierarchy) -> None:

@@ -14,7 +14,7 @@ from torch_geometric.utils import to_undirected
 import riemhbp as rh
 from experiments.benchmarks.measure import alone, median_seconds, peak_gigabytes, seconds
 from experiments.runner import Study
-from riemhbp._distributed import Team
+from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph._classify import _classifier
 from riemhbp.graph._objective import MiniBatches
 from riemhbp.graph._training import optimizer_for, train_step
@@ -36,7 +36,7 @@ def _trainer(data: Data, preset: str, head: str) -> tuple[MiniBatches, Callable[
     recipe, sizes = rh.datasets.preset(preset), []
     model = rh.graph.NodeClassifier(data.x, recipe, _classifier(recipe.hidden, _CLASSES, head, {}))
     model.preparation.register_forward_hook(lambda module, inputs, output: sizes.append(len(output)))
-    objective = MiniBatches(model, data, torch.arange(int(_TRAINING_SHARE * len(data.x))), data.y, 0, Team())
+    objective = MiniBatches(model, data, torch.arange(int(_TRAINING_SHARE * len(data.x))), data.y, 0, ProcessGroup())
     return objective, partial(train_step, model, optimizer_for(model)), sizes
 
 

@@ -1,5 +1,5 @@
 from experiments.tables import DOCS, filled
-from riemhbp._atomic import replacing
+from riemhbp._io.atomic import replacing
 
 for file in DOCS.glob("**/*.md"):
     text = filled(file)

@@ -10,10 +10,9 @@ import torch
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from riemhbp._errors import InputError, check_count, check_seed
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._checks import as_matrix
-from riemhbp.manifolds._resolve import resolve
+from riemhbp._runtime.errors import InputError, check_count, check_seed
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import as_matrix, resolve
 
 _SIZE = 400
 _SAMPLES = 10

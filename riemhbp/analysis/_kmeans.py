@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_count, check_seed
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._geometry import Geometry
-from riemhbp.manifolds._resolve import resolve
+from riemhbp._runtime.errors import InputError, check_count, check_seed
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import Geometry, resolve
 
 _MAX_ITERATIONS = 300
 

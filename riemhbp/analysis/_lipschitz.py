@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from riemhbp._errors import InputError
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import Euclidean
-from riemhbp.manifolds._checks import as_matrix
-from riemhbp.manifolds._pairwise import CHUNK
-from riemhbp.manifolds._resolve import resolve
+from riemhbp.manifolds._internal import CHUNK, as_matrix, resolve
 
 
 def lipschitz(inputs: Any, outputs: Any, *, manifold: str | geoopt.Manifold = "euclidean") -> float:

@@ -5,8 +5,8 @@ import warnings
 
 import typer
 
-from riemhbp._errors import DivergenceError, InputError
-from riemhbp._extras import MissingExtra
+from riemhbp._runtime.errors import DivergenceError, InputError
+from riemhbp._runtime.extras import MissingExtra
 from riemhbp.cli._add import add
 from riemhbp.cli._classify import classify
 from riemhbp.cli._embed import embed

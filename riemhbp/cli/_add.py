@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_output
-from riemhbp._errors import InputError
+from riemhbp._io.atomic import check_output
+from riemhbp._runtime.errors import InputError
 from riemhbp.cli import _options as o
 
 

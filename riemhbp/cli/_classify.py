@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_outputs
-from riemhbp._errors import InputError, check_count, given, refuse
+from riemhbp._io.atomic import check_outputs
+from riemhbp._runtime.errors import InputError, check_count, given, refuse
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
 from riemhbp.cli._plot import check_picture, draw_run
@@ -66,7 +66,7 @@ def classify(
 
     Example: riemhbp classify digits --manifold poincare --seeds 1
     """
-    from riemhbp._distributed import launched
+    from riemhbp._runtime.distributed import launched
 
     check_count("--seeds", seeds)
     refuse(["--raw"] * (raw and not predictions), "it belongs to --predictions")
@@ -74,21 +74,21 @@ def classify(
     options = given(head=head, manifold=manifold, c=curvature, distance=distance, dim=dim)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
     options |= given(hierarchy_weight=hierarchy_weight)
-    with launched(device or "cpu") as (team, device):
-        if not team.rank:
+    with launched(device or "cpu") as (group, device):
+        if not group.rank:
             check_outputs([save, predictions, plot, *files], *graph_files(graph), *filter(None, [hierarchy]))
-        if plot and not team.rank:
+        if plot and not group.rank:
             check_picture(plot)
         data = load_graph(graph, data_root)
         sampling = {"batch_size": batch_size, "neighbours": _numbers(neighbours)}
         recipe = recipe_for(graph, data, backbone, "classify", head, epochs=epochs, temperature=temperature, **sampling)
         tree = None if hierarchy is None else load_source(hierarchy, data_root, None, False, False)[0]
-        setup: dict[str, Any] = {"device": device, "distributed": team.size > 1, "resume": resume, "progress": True}
+        setup: dict[str, Any] = {"device": device, "distributed": group.size > 1, "resume": resume, "progress": True}
         runs = [
             rh.graph.classify(data, recipe=recipe, hierarchy=tree, seed=seed, checkpoint=file, **setup, **options)
             for seed, file in enumerate(files)
         ]
-    if team.rank:
+    if group.rank:
         return
     rows = _ROWS | ({"mean radius": "{radius:.2f} at c = {c:.3g}"} if runs[0].c else {})
     rows |= {"mean tree distance": "{tree_distance:.3f}"} if tree else {}

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_outputs
-from riemhbp._errors import given, refuse
+from riemhbp._io.atomic import check_outputs
+from riemhbp._runtime.errors import given, refuse
 from riemhbp.cli import _options as o
 from riemhbp.cli._plot import check_picture, draw_disk
 from riemhbp.cli._source import SOURCE_HELP, load_source

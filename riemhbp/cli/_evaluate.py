@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._errors import given, refuse
+from riemhbp._runtime.errors import given, refuse
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import aligned
 from riemhbp.cli._source import SOURCE_HELP, load_source

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_output
+from riemhbp._io.atomic import check_output
 from riemhbp.cli import _options as o
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 import riemhbp as rh
-from riemhbp._errors import check_count, given
+from riemhbp._runtime.errors import check_count, given
 from riemhbp.cli import _options as o
 from riemhbp.cli._output import report_runs
 from riemhbp.cli._plot import check_picture, draw_run

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from riemhbp._names import FORMATS
+from riemhbp._parts import FORMATS
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object. Scores are fractions.")]
 DataRoot = Annotated[

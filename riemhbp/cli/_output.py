@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import riemhbp as rh
-from riemhbp._errors import given
+from riemhbp._runtime.errors import given
 
 
 def aligned(rows: Mapping[str, str]) -> str:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_output, replacing
-from riemhbp._errors import InputError, check_choice, given, refuse
-from riemhbp._extras import needs
+from riemhbp._io.atomic import check_output, replacing
+from riemhbp._runtime.errors import InputError, check_choice, given, refuse
+from riemhbp._runtime.extras import needs
 from riemhbp.cli import _options as o
 
 _MOST_DOTS = 20_000

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import riemhbp as rh
-from riemhbp._atomic import check_output
-from riemhbp._table import write_csv
+from riemhbp._io.atomic import check_output
+from riemhbp._io.table import write_csv
 from riemhbp.cli import _options as o
 from riemhbp.cli._source import GRAPH_HELP, graph_files, load_graph
 
@@ -24,7 +24,7 @@ def predict(
 
     Example: riemhbp predict model.npz my-graph --out predictions.csv
     """
-    from riemhbp._device import checked_device
+    from riemhbp._runtime.device import checked_device
 
     check_output(out, model, *graph_files(graph))
     write_predictions(

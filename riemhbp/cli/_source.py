@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import riemhbp as rh
-from riemhbp._errors import InputError, given, refuse, suggestion
-from riemhbp._names import GRAPHS, HIERARCHIES
+from riemhbp._parts import GRAPHS, HIERARCHIES
+from riemhbp._runtime.errors import InputError, given, refuse, suggestion
 
 GRAPH_HELP = f"A folder with nodes.csv and edges.csv, or one of {', '.join(GRAPHS)}. The last needs no download."
 SOURCE_HELP = f"A hierarchy's file, or one of {', '.join(HIERARCHIES)}."
@@ -17,7 +17,7 @@ def load_source(
     source: str, data_root: Path | None, format: str | None, merge_names: bool, reverse: bool
 ) -> tuple[Any, str]:
     """The hierarchy, and how it was read."""
-    from riemhbp.hierarchy.readers._dispatch import read_described
+    from riemhbp.hierarchy._internal import read_described
 
     if Path(source).exists() and not Path(source).is_dir():
         return read_described(source, format, merge_names, reverse)

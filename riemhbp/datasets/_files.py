@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pooch
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 
 DataRoot = str | os.PathLike[str] | None
 

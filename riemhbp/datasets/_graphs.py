@@ -15,11 +15,11 @@ from torch_geometric.data import Data
 from torch_geometric.io import read_planetoid_data
 from torch_geometric.utils import remove_self_loops, to_undirected
 
-from riemhbp._errors import check_choice
-from riemhbp._names import GRAPHS
+from riemhbp._parts import GRAPHS
+from riemhbp._runtime.errors import check_choice
 from riemhbp.datasets._files import SOURCES, DataRoot, fetch, fetch_all
 from riemhbp.datasets._ogb import SPLITS, load_ogb
-from riemhbp.graph._data import PARTS, random_split
+from riemhbp.graph._internal import PARTS, random_split
 
 _PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
 _AIRPORT_CLASS_EDGES = (1, 8 / 7, 9 / 7)

@@ -4,8 +4,8 @@ import lzma
 import re
 from importlib import resources
 
-from riemhbp._errors import check_choice
-from riemhbp._names import HIERARCHIES
+from riemhbp._parts import HIERARCHIES
+from riemhbp._runtime.errors import check_choice
 from riemhbp.datasets._files import DataRoot, fetch
 from riemhbp.hierarchy import Hierarchy, read_hierarchy
 

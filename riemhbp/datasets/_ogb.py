@@ -11,10 +11,10 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.utils import index_to_mask, to_undirected
 
-from riemhbp._errors import InputError
-from riemhbp._extras import needs
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.extras import needs
 from riemhbp.datasets._files import DataRoot, cache_folder
-from riemhbp.graph._data import PARTS
+from riemhbp.graph._internal import PARTS
 
 SPLITS = {"ogbn-arxiv": "time", "ogbn-products": "sales_ranking"}
 _ADDRESS = "http://snap.stanford.edu/ogb/data/nodeproppred/{}.zip"

@@ -3,11 +3,11 @@
 import tomllib
 from importlib import resources
 
-from riemhbp._errors import check_choice
+from riemhbp._runtime.errors import check_choice
 from riemhbp.datasets._graphs import graph_name
 from riemhbp.graph import Recipe
-from riemhbp.graph._recipe import GENERIC
-from riemhbp.nn._classifier import HEADS
+from riemhbp.graph._internal import GENERIC
+from riemhbp.nn._internal import HEADS
 
 
 def preset(name: str, *, backbone: str | None = None, task: str = "classify", head: str = "kr") -> Recipe:

@@ -9,14 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp import _archive
-from riemhbp._errors import InputError, check_count
-from riemhbp._geoopt import geoopt
+from riemhbp._io import archive
+from riemhbp._runtime.errors import InputError, check_count
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.embedding._export import export
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._hierarchy import as_name
-from riemhbp.hierarchy._lookup import Lookup
-from riemhbp.manifolds._resolve import resolve
+from riemhbp.hierarchy._internal import Lookup, as_name
+from riemhbp.manifolds._internal import resolve
 
 
 class Embedding:
@@ -89,12 +88,12 @@ class Embedding:
         header = {"manifold": self.manifold._key, "c": self.manifold.c.item(), "names": self.names}
         labels = None if self.labels == self.names else self.labels
         arrays = {"points": self.points.numpy(), "edges": self.edges.astype(np.int64)}
-        _archive.write(path, "embedding", {**header, "labels": labels}, arrays)
+        archive.write(path, "embedding", {**header, "labels": labels}, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
-        with _archive.opened(path, "embedding") as (header, arrays):
+        with archive.opened(path, "embedding") as (header, arrays):
             manifold = resolve(header["manifold"], header["c"])
             return cls(header["names"], arrays["points"], manifold, labels=header["labels"], edges=arrays["edges"])
 
@@ -149,3 +148,8 @@ class Embedding:
             rows = second if valid(self.points[first]) else first
         name, point = self.names[int(rows)], self.points[int(rows)].tolist()
         raise InputError(f"The point of {name!r}, {point}, does not lie on {self.manifold}.")
+
+
+def lookup_of(embedding: Embedding) -> Lookup:
+    """What finds a node's position in ``embedding`` by its name or label."""
+    return embedding._position

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from torch import Tensor
 
-from riemhbp._atomic import replacing
-from riemhbp._errors import InputError, check_choice, refuse
-from riemhbp._table import write_csv
+from riemhbp._io.atomic import replacing
+from riemhbp._io.table import write_csv
+from riemhbp._runtime.errors import InputError, check_choice, refuse
 from riemhbp.manifolds import Lorentz
 
 if TYPE_CHECKING:

@@ -13,13 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_count, check_positive, given
-from riemhbp._random import seeded
+from riemhbp._runtime.errors import InputError, check_count, check_positive, given
+from riemhbp._runtime.randomness import seeded
 from riemhbp.estimators import _file
 from riemhbp.estimators._training import Labelled, Schedule, train
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._class_tree import class_tree
+from riemhbp.nn._internal import class_tree
 
 _CHUNK = 2048
 

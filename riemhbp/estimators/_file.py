@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from riemhbp import _archive
-from riemhbp._errors import check_choice
-from riemhbp._random import seeded
+from riemhbp._io import archive
+from riemhbp._runtime.errors import check_choice
+from riemhbp._runtime.randomness import seeded
 from riemhbp.hierarchy import Hierarchy, Taxonomy
-from riemhbp.manifolds._resolve import MANIFOLDS
-from riemhbp.nn._saving import describe, load_weights, rebuild, weights_of
+from riemhbp.manifolds._internal import MANIFOLDS
+from riemhbp.nn._internal import describe, load_weights, rebuild, weights_of
 
 
 def write(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -25,11 +25,11 @@ def write(estimator: Any, path: str | os.PathLike[str]) -> None:
     header |= {"learned": estimator._learned.tolist(), "rounds": estimator.n_iter_, "history": estimator.history_}
     header["feature_names"] = list(getattr(estimator, "feature_names_in_", []))
     arrays = {"mean": estimator.mean_, "scale": estimator.scale_, "centroids": estimator._centroids.numpy()}
-    _archive.write(path, "classifier", header, arrays | weights_of(estimator.model_))
+    archive.write(path, "classifier", header, arrays | weights_of(estimator.model_))
 
 
 def read(kind: type, path: str | os.PathLike[str]) -> Any:
-    with _archive.opened(path, "classifier") as (header, arrays), seeded(0):
+    with archive.opened(path, "classifier") as (header, arrays), seeded(0):
         options = header["options"]
         tree = options["hierarchy"] = options["hierarchy"] and Hierarchy(**options["hierarchy"])
         found = kind(**options)

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from riemhbp._errors import DivergenceError, InputError
+from riemhbp._runtime.errors import DivergenceError, InputError
 from riemhbp.nn import ProxyClassifier, make_optimizer
 
 Labelled = tuple[Tensor, Tensor]

@@ -1,6 +1,6 @@
 """Node classification and link prediction on torch-geometric graphs."""
 
-from riemhbp import _pyg  # noqa: F401
+from riemhbp._runtime import quiet_pyg  # noqa: F401
 from riemhbp.graph._classify import Classification, classify
 from riemhbp.graph._folder import read_graph
 from riemhbp.graph._link_model import LinkPredictor

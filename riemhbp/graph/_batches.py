@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp._distributed import Team
-from riemhbp._errors import InputError
-from riemhbp._random import seed_torch
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.randomness import seed_torch
 from riemhbp.graph._sampler import ALL, Neighbourhoods
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ _INFERENCE_EDGES = 2**17  # in one step of layer-wise inference, counting one mo
 
 
 class Batches:
-    def __init__(self, model: "GraphModel", x: Tensor, edge_index: Tensor, team: Team) -> None:
-        self._model, self._x, self._team = model, x.cpu(), team
+    def __init__(self, model: "GraphModel", x: Tensor, edge_index: Tensor, group: ProcessGroup) -> None:
+        self._model, self._x, self._team = model, x.cpu(), group
         self._sample = Neighbourhoods(edge_index.cpu(), len(x), model._weight.device)
 
     def check(self, nodes: int) -> None:
@@ -28,7 +28,7 @@ class Batches:
             raise InputError(f"Batches of {least} nodes are too small to share among {self._team.size} processes.")
 
     def epoch(self, nodes: Tensor, seed: int, epoch: int) -> Iterator[Tensor]:
-        """This process's share of each batch. The batches are equally large, and the same for any team."""
+        """This process's share of each batch. The batches are equally large, and the same for any group."""
         shared, *own = np.random.SeedSequence([seed, epoch]).generate_state(1 + self._team.size).tolist()
         seed_torch(own[self._team.rank])
         order = torch.randperm(len(nodes), generator=torch.Generator().manual_seed(shared))

@@ -10,12 +10,12 @@ from sklearn.metrics import normalized_mutual_info_score
 from torch import Tensor
 from torch_geometric.data import Data
 
-from riemhbp._checkpoint import Checkpoint, fingerprint
-from riemhbp._device import checked_device
-from riemhbp._distributed import Team
-from riemhbp._errors import InputError, check_choice, check_seed, given, refuse
-from riemhbp._geoopt import geoopt
-from riemhbp._random import seeded
+from riemhbp._io.checkpoint import Checkpoint, fingerprint
+from riemhbp._runtime.device import checked_device
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp._runtime.errors import InputError, check_choice, check_seed, given, refuse
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.randomness import seeded
 from riemhbp.analysis import kmeans
 from riemhbp.graph._data import features_and_edges, labels_and_split
 from riemhbp.graph._model import NodeClassifier, Softmax
@@ -24,8 +24,7 @@ from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._classifier import HEADS
-from riemhbp.nn._saving import flat
+from riemhbp.nn._internal import HEADS, flat
 
 _CLUSTERED = 5000  # test nodes, at most
 
@@ -112,8 +111,12 @@ def classify(
     x, edges = features_and_edges(data)
     labels, masks = labels_and_split(data, seed)
     labels, (train, validation, test) = labels.cpu(), (mask.cpu().nonzero()[:, 0] for mask in masks)
-    recipe, team, device = recipe or Recipe.generic(data), Team.of(distributed), checked_device(device or x.device)
-    if team.size > 1 and recipe.batch_size is None:
+    recipe, group, device = (
+        recipe or Recipe.generic(data),
+        ProcessGroup.of(distributed),
+        checked_device(device or x.device),
+    )
+    if group.size > 1 and recipe.batch_size is None:
         raise InputError("Several processes share each batch, so they need --batch-size (in Python, the recipe's).")
     options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=recipe.temperature)
     options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
@@ -124,15 +127,15 @@ def classify(
             options |= {"hierarchy": hierarchy, "classes": data.get("class_names") or range(classes)}
         model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options)).to(device)
         model.feature_names, model.class_names = data.get("feature_names"), data.get("class_names")
-        run = {"seed": seed, "processes": team.size, "device": device.type}
+        run = {"seed": seed, "processes": group.size, "device": device.type}
         tensors = {"features": [x], "edges": [edges], "labels": [labels], "splits": masks}
-        saver = Checkpoint(checkpoint, resume, partial(_identity, model, run, tensors), team)
+        saver = Checkpoint(checkpoint, resume, partial(_identity, model, run, tensors), group)
         objective = (
             FullBatch(model, data, train, labels)
             if recipe.batch_size is None
-            else MiniBatches(model, data, train, labels, seed, team)
+            else MiniBatches(model, data, train, labels, seed, group)
         )
-        title = f"seed {seed}:" if progress and not team.rank else None
+        title = f"seed {seed}:" if progress and not group.rank else None
         score = partial(_accuracy, model, objective, validation, labels)
         found = fit(model, objective.losses, score, title, saver, **dict(objective.state.items()))
         with torch.no_grad():

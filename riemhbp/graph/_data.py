@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from riemhbp._errors import InputError
-from riemhbp.manifolds._checks import check_finite
+from riemhbp._runtime.errors import InputError
+from riemhbp.manifolds._internal import check_finite
 
 PARTS = ("train_mask", "val_mask", "test_mask")
 UNLABELLED = -1

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.utils import remove_self_loops, to_undirected
 
-from riemhbp._errors import InputError
-from riemhbp._numbers import is_number, parse_numbers
-from riemhbp._table import TITLE_ROWS, Row, below_header, id_column, read_text, split_rows
+from riemhbp._io.numbers import is_number, parse_numbers
+from riemhbp._io.table import TITLE_ROWS, Row, below_header, id_column, read_text, split_rows
+from riemhbp._runtime.errors import InputError
 from riemhbp.graph._data import PARTS, UNLABELLED, random_split
 
 _LABEL = ("label", "class", "target", "category", "y")

@@ -5,13 +5,13 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 from torch_geometric.data import Data
 
-from riemhbp._errors import check_choice, check_positive
+from riemhbp._runtime.errors import check_choice, check_positive
 from riemhbp.graph._data import checked_pairs
 from riemhbp.graph._inputs import Inputs
 from riemhbp.graph._model import GraphModel
 from riemhbp.graph._recipe import Recipe
-from riemhbp.manifolds._geometry import DISTANCES
-from riemhbp.nn._head import Head
+from riemhbp.manifolds._internal import DISTANCES
+from riemhbp.nn._internal import Head
 
 _TEMPERATURE = 0.5
 _OFFSET = 2.0

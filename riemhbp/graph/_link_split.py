@@ -8,8 +8,8 @@ from torch_geometric.data import Data
 from torch_geometric.transforms import RandomLinkSplit
 from torch_geometric.utils import remove_self_loops, to_undirected
 
-from riemhbp._errors import InputError
-from riemhbp._random import seeded
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.randomness import seeded
 
 _FEWEST_EDGES = 20
 

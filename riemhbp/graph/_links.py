@@ -9,18 +9,18 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor
 from torch_geometric.data import Data
 
-from riemhbp._device import checked_device
-from riemhbp._errors import check_choice, check_seed, given, refuse
-from riemhbp._geoopt import geoopt
-from riemhbp._random import seeded
+from riemhbp._runtime.device import checked_device
+from riemhbp._runtime.errors import check_choice, check_seed, given, refuse
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._data import features_and_edges
 from riemhbp.graph._inputs import Inputs
 from riemhbp.graph._link_model import DotProduct, LinkPredictor, Nearness
 from riemhbp.graph._link_split import HeldOut, both_ways, split_links
 from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
-from riemhbp.manifolds._checks import check_finite
-from riemhbp.nn._classifier import HEADS, make_head
+from riemhbp.manifolds._internal import check_finite
+from riemhbp.nn._internal import HEADS, make_head
 
 _MOST_EDGES = 512  # in one step's loss
 _NEGATIVES = 128

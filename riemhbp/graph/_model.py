@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from riemhbp import _archive
-from riemhbp._distributed import Team
-from riemhbp._errors import InputError
-from riemhbp._geoopt import geoopt
-from riemhbp._random import seeded
+from riemhbp._io import archive
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._backbones import make_backbone
 from riemhbp.graph._batches import Batches
 from riemhbp.graph._data import features_and_edges
@@ -21,9 +21,9 @@ from riemhbp.graph._features import Preparation
 from riemhbp.graph._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds import Euclidean
-from riemhbp.manifolds._checks import check_finite
+from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._saving import describe, load_weights, rebuild, weights_of
+from riemhbp.nn._internal import describe, load_weights, rebuild, weights_of
 
 _LOGITS = 2**22  # in one part of a prediction
 
@@ -43,8 +43,8 @@ class Softmax(nn.Module):
         return {"in_features": self.linear.in_features, "num_classes": self.linear.out_features}
 
     def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
-        team = Team.of(distributed)
-        return nn.functional.cross_entropy(self(features), labels) * team.weight(labels, team.gather(labels))
+        group = ProcessGroup.of(distributed)
+        return nn.functional.cross_entropy(self(features), labels) * group.weight(labels, group.gather(labels))
 
 
 class GraphModel(nn.Module):
@@ -66,8 +66,8 @@ class GraphModel(nn.Module):
         x, edge_index = x.to(self._weight), edge_index.to(self._weight.device)
         return Inputs(self.preparation(x, edge_index[1].bincount(minlength=len(x))), edge_index)
 
-    def _batches(self, data: Data, team: Team) -> Batches:
-        return Batches(self, *self._graph(data), team)
+    def _batches(self, data: Data, group: ProcessGroup) -> Batches:
+        return Batches(self, *self._graph(data), group)
 
     def _graph(self, data: Data) -> tuple[Tensor, Tensor]:
         x, edge_index = features_and_edges(data)
@@ -124,12 +124,12 @@ class NodeClassifier(GraphModel):
         classifier = self.classifier
         header["classifier"] = classifier.describe() if isinstance(classifier, Softmax) else describe(classifier)
         names = {"feature_names": self.feature_names, "class_names": self.class_names}
-        _archive.write(path, "node-classifier", header | names, weights_of(self))
+        archive.write(path, "node-classifier", header | names, weights_of(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
-        with _archive.opened(path, "node-classifier") as (header, arrays), seeded(0):
+        with archive.opened(path, "node-classifier") as (header, arrays), seeded(0):
             settings = header["classifier"]
             classifier = rebuild(settings) if "head" in settings else Softmax(**settings)
             model = cls(torch.zeros(1, header["in_features"]), Recipe(**header["recipe"]), classifier)
@@ -140,7 +140,7 @@ class NodeClassifier(GraphModel):
     def _features(self, data: Data) -> Tensor:
         if self.recipe.batch_size is None or self.training:
             return self.backbone(self._inputs(data))
-        return self._batches(data, Team()).exact(torch.arange(len(data.x)))
+        return self._batches(data, ProcessGroup()).exact(torch.arange(len(data.x)))
 
     def _parts(self, features: Tensor) -> Iterator[Tensor]:
         """Rows on the model's device, few at a time. In training, the head must see them together."""

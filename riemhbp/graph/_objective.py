@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch_geometric.data import Data
 
-from riemhbp._distributed import Team
+from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph._consistency import ROWS, Consistency
 from riemhbp.graph._model import NodeClassifier
 from riemhbp.graph._training import Loss
@@ -40,12 +40,14 @@ class FullBatch:
 
 
 class MiniBatches:
-    def __init__(self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor, seed: int, team: Team) -> None:
-        self._batches, self._nodes, self._seed = model._batches(data, team), nodes, seed
+    def __init__(
+        self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor, seed: int, group: ProcessGroup
+    ) -> None:
+        self._batches, self._nodes, self._seed = model._batches(data, group), nodes, seed
         self._batches.check(len(nodes))
         self.state = nn.ModuleDict()
-        self._loss: nn.Module = _BatchLoss(model, self._batches.sampled, labels, team.size > 1)
-        if team.size > 1:  # the buffers come from gathered batches, so they are the same everywhere
+        self._loss: nn.Module = _BatchLoss(model, self._batches.sampled, labels, group.size > 1)
+        if group.size > 1:  # the buffers come from gathered batches, so they are the same everywhere
             self._loss = DistributedDataParallel(self._loss, broadcast_buffers=False)
 
     def losses(self, epoch: int) -> Iterable[Loss]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from torch_geometric.data import Data
 
-from riemhbp._errors import InputError, check_choice, check_count, check_positive, given, refuse
+from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive, given, refuse
 from riemhbp.graph._data import features_and_edges
 
 BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 from riemhbp.graph._classify import Classification
 from riemhbp.graph._links import LinkPrediction
 

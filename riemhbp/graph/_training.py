@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from riemhbp._checkpoint import Checkpoint
-from riemhbp._errors import DivergenceError, InputError
-from riemhbp._geoopt import geoopt
-from riemhbp._progress import progress_bar
-from riemhbp._random import random_state, set_random_state
+from riemhbp._io.checkpoint import Checkpoint
+from riemhbp._runtime.errors import DivergenceError, InputError
+from riemhbp._runtime.progress import progress_bar
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.randomness import random_state, set_random_state
 from riemhbp.graph._model import GraphModel
-from riemhbp.manifolds._checks import check_finite
+from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn import make_optimizer
 
 _VALIDATE_EVERY = 5  # steps, or the end of the epoch in which they are reached

@@ -3,11 +3,11 @@
 import numbers
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._traversal import Rows, close, group, owners, path_lengths
 
 MAX_PAIRS = 50_000_000
@@ -123,6 +123,24 @@ class Hierarchy:
             path[node] = len(path)
             node = next(int(up) for up in parents[starts[node] : starts[node + 1]] if self._level[up] < 0)
         return [self.names[member] for member in [*list(path)[path[node] :], node]]
+
+
+class Structure(NamedTuple):
+    """A hierarchy's links, with each node given by its position in ``names``."""
+
+    parents: Rows
+    children: Rows
+    ancestors: Rows  # each row is sorted
+    level: np.ndarray  # each node's longest path from a root
+
+
+def structure(tree: Hierarchy) -> Structure:
+    return Structure(tree._parents, tree._children, tree._ancestors, tree._level)
+
+
+def constructor_arguments(tree: Hierarchy) -> dict[str, Any]:
+    """Plain data from which ``Hierarchy(**arguments)`` builds ``tree`` again."""
+    return tree._plain()
 
 
 def check_hierarchy(value: object) -> None:

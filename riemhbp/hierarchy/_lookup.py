@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from riemhbp._errors import InputError, suggestion
+from riemhbp._runtime.errors import InputError, suggestion
 from riemhbp.hierarchy._hierarchy import as_name
 
 

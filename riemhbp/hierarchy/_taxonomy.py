@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array
 
-from riemhbp._errors import InputError, check_count, check_positive
+from riemhbp._runtime.errors import InputError, check_count, check_positive
 from riemhbp.hierarchy._hierarchy import Hierarchy, check_hierarchy
 from riemhbp.hierarchy._lookup import Lookup
 
@@ -133,6 +133,26 @@ class Taxonomy:
         if not ((rows >= 0).all() and np.allclose(rows.sum(1), 1, atol=1e-3)):
             raise InputError("Each row of probabilities must be non-negative and sum to 1. Apply a softmax to logits.")
         return rows
+
+
+def class_nodes(taxonomy: Taxonomy) -> np.ndarray:
+    """Each class's position in ``taxonomy.tree.names``."""
+    return taxonomy._nodes
+
+
+def used_nodes(taxonomy: Taxonomy) -> np.ndarray:
+    """For each node of ``taxonomy.tree``, whether it is a class or lies above one."""
+    return np.diff(taxonomy._steps.indptr) > 0
+
+
+def class_distances(taxonomy: Taxonomy, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """``taxonomy.distances[first, second]``, without building that matrix."""
+    return taxonomy._between(first, second)
+
+
+def nearest_relatives(taxonomy: Taxonomy, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's ``count`` nearest other classes under a common ancestor, and their tree distances."""
+    return taxonomy._relatives(count)
 
 
 def _ways_up(tree: Hierarchy, start: int) -> dict[int, int]:

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._arithmetic import dot
 from riemhbp.manifolds._checks import result_dtype, rounded
 from riemhbp.manifolds._geometry import ball_point, checked_gap

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 
 
 def result_dtype(*tensors: Tensor) -> torch.dtype:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._arithmetic import dot, root
 from riemhbp.manifolds._checks import rounded
 from riemhbp.manifolds._geometry import Geometry

@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_choice
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError, check_choice
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import _pairwise, _sheet
 from riemhbp.manifolds._arithmetic import ball_gap, dot, sinhc
 from riemhbp.manifolds._checks import check_finite, check_shapes, holds, result_dtype, rounded

@@ -7,8 +7,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_positive
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import _sheet
 from riemhbp.manifolds._arithmetic import ArcLength, dot
 from riemhbp.manifolds._checks import rounded

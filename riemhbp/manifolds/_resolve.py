@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from riemhbp._errors import InputError, check_choice, check_positive
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError, check_choice, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._ball import PoincareBall
 from riemhbp.manifolds._euclidean import Euclidean
 from riemhbp.manifolds._geometry import Geometry
@@ -26,13 +26,6 @@ def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry
     if c is not None and not math.isclose(c, ours.c.item(), rel_tol=1e-6):
         raise InputError(f"c={c} contradicts the given {ours}. Set the curvature in one place.")
     return ours
-
-
-def learning(manifold: Geometry) -> Geometry:
-    """``manifold`` if it learns its curvature, or else a twin that does."""
-    if manifold.c == 0:
-        raise InputError("Euclidean space has no curvature to learn.")
-    return manifold if manifold.learnable else MANIFOLDS[manifold._key](manifold.c, learnable=True)
 
 
 def _convert(manifold: geoopt.Manifold) -> Geometry:

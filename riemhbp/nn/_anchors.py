@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from riemhbp.hierarchy import Taxonomy
-from riemhbp.manifolds._geometry import Geometry
+from riemhbp.manifolds._internal import Geometry
 from riemhbp.retrieval import embed
 
 _WIDEST = 256  # more dimensions would add nothing to the taxonomy's layout

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from riemhbp._errors import check_count
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._checks import rounded
-from riemhbp.manifolds._pairwise import CHUNK
+from riemhbp._runtime.errors import check_count
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import CHUNK, rounded
 from riemhbp.nn._head import CONSTANT, Head, MaxRadius, constant_width, with_constant
 
 _LEAST_MATRICES = 8  # in a chunk; up to here, keeping the products is far cheaper than computing them again

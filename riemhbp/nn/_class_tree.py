@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy import Hierarchy
 
 

@@ -8,14 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from riemhbp._distributed import Team
-from riemhbp._errors import InputError, check_choice, check_count, check_positive, given, refuse
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive, given, refuse
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy, Taxonomy
-from riemhbp.hierarchy._hierarchy import check_hierarchy
-from riemhbp.manifolds._pairwise import CHUNK
-from riemhbp.manifolds._resolve import learning, resolve
+from riemhbp.hierarchy._internal import check_hierarchy
+from riemhbp.manifolds._internal import CHUNK, learning, resolve
 from riemhbp.nn import _many_classes
 from riemhbp.nn._anchors import anchors, relatives, with_centroids
 from riemhbp.nn._bilinear import BilinearHead
@@ -142,15 +141,15 @@ class ProxyClassifier(nn.Module):
             distributed: The rows are this process's share of a batch. The features' scale and the KR rows then come
                 from the whole batch, and the mean of the processes' losses, which DDP differentiates, is its loss.
         """
-        team = Team.of(distributed)
-        batch = team.gather(features.flatten(0, -2)) if distributed else features
+        group = ProcessGroup.of(distributed)
+        batch = group.gather(features.flatten(0, -2)) if distributed else features
         divisor = self.head._divisor(batch)
         check_labels(labels, features.shape[:-1], self.proxies.num_classes)
         if not labels.numel():
             raise InputError("The loss needs at least one row, got none.")
         x, labels = (features / divisor).reshape(labels.numel(), -1), labels.reshape(-1).long()
         own = self._cross_entropy(x, labels) + self.hierarchy_weight * self._pull(labels)
-        return own * team.weight(x, batch) + self.head._weighted_penalty(batch / divisor if distributed else x)
+        return own * group.weight(x, batch) + self.head._weighted_penalty(batch / divisor if distributed else x)
 
     @torch.no_grad()
     def topk(self, features: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:

@@ -5,10 +5,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from riemhbp._errors import InputError, check_count, check_positive
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._checks import check_finite
-from riemhbp.manifolds._resolve import resolve
+from riemhbp._runtime.errors import InputError, check_count, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import check_finite, resolve
 
 MaxRadius = float | Literal["auto"] | None
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from riemhbp._errors import check_choice, check_count, check_positive
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._checks import rounded
+from riemhbp._runtime.errors import check_choice, check_count, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import rounded
 from riemhbp.nn._head import CONSTANT, DIM, Head, MaxRadius, constant_width, with_constant
 from riemhbp.nn._kernels import KERNELS, kernel_penalty
 

@@ -7,9 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from riemhbp.manifolds._checks import result_dtype
-from riemhbp.manifolds._geometry import Geometry
-from riemhbp.manifolds._pairwise import left_factor, right_factor
+from riemhbp.manifolds._internal import Geometry, left_factor, result_dtype, right_factor
 
 _CPU_TILE, _GPU_TILE = (1024, 1024), (2048, 8192)  # samples × classes; the first stays in the cache
 _NEAR = 1e-3  # of the largest D possible: below it, a matrix product has cancelled too many digits

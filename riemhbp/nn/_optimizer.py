@@ -8,10 +8,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from riemhbp._errors import DivergenceError, InputError, check_positive
-from riemhbp._geoopt import geoopt
-from riemhbp.manifolds._checks import all_finite
-from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
+from riemhbp._runtime.errors import DivergenceError, InputError, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import LEARNED_C, Hyperbolic, all_finite
 from riemhbp.nn._head import Head
 
 

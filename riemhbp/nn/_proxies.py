@@ -6,11 +6,10 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from riemhbp._errors import InputError, check_choice, check_count, check_positive
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.manifolds._geometry import DISTANCES
-from riemhbp.manifolds._resolve import resolve
+from riemhbp.manifolds._internal import DISTANCES, resolve
 from riemhbp.nn._class_tree import class_tree
 
 TEMPERATURE = 0.1

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from riemhbp.hierarchy import Hierarchy, Taxonomy
-from riemhbp.manifolds._checks import check_finite
+from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn._classifier import HEADS, ProxyClassifier, make_head
 
 

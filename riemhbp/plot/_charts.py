@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 from riemhbp.embedding import Embedding
 from riemhbp.plot._figure import axes
 from riemhbp.plot._layout import COLOURS

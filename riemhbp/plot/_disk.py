@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_count
+from riemhbp._runtime.errors import InputError, check_count
 from riemhbp.embedding import Embedding
 from riemhbp.estimators import HyperbolicClassifier
 from riemhbp.nn import Proxies
-from riemhbp.nn._proxies import check_labels
+from riemhbp.nn._internal import check_labels
 from riemhbp.plot._figure import axes, legend, shortened
 from riemhbp.plot._layout import COLOURS, GREY, geodesics, in_disk, lay_out, plane, recentred
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from riemhbp._extras import needs
+from riemhbp._runtime.extras import needs
 
 _LONGEST = 32
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_choice, check_positive
+from riemhbp._runtime.errors import InputError, check_choice, check_positive
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.manifolds._geometry import Geometry
+from riemhbp.manifolds._internal import Geometry
 from riemhbp.retrieval import embed
 
 COLOURS = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#bcbd22", "#17becf", "#393b79"]

@@ -4,8 +4,8 @@ import json
 import os
 from importlib import resources
 
-from riemhbp._atomic import replacing
-from riemhbp._errors import InputError
+from riemhbp._io.atomic import replacing
+from riemhbp._runtime.errors import InputError
 from riemhbp.embedding import Embedding
 from riemhbp.plot._layout import COLOURS, GREY, lay_out
 

@@ -12,11 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from riemhbp._errors import InputError, check_seed, suggestion
+from riemhbp._runtime.errors import InputError, check_seed, suggestion
 from riemhbp.embedding import Embedding
-from riemhbp.hierarchy._hierarchy import CycleError, checked_pair
-from riemhbp.hierarchy._traversal import group
-from riemhbp.manifolds._geometry import Geometry
+from riemhbp.hierarchy._internal import CycleError, checked_pair, group
+from riemhbp.manifolds._internal import Geometry
 from riemhbp.retrieval import _scan
 
 _CANDIDATES = 128

@@ -7,18 +7,17 @@ from functools import partial
 import numpy as np
 import torch
 
-from riemhbp._checkpoint import Checkpoint
-from riemhbp._errors import check_choice, check_count, check_seed, given, refuse
-from riemhbp._geoopt import geoopt
-from riemhbp._progress import progress_bar
+from riemhbp._io.checkpoint import Checkpoint
+from riemhbp._runtime.errors import check_choice, check_count, check_seed, given, refuse
+from riemhbp._runtime.progress import progress_bar
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.threads import thread_count, torch_threads
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._hierarchy import check_hierarchy
-from riemhbp.manifolds._geometry import DISTANCES, Geometry
-from riemhbp.manifolds._resolve import resolve
+from riemhbp.hierarchy._internal import check_hierarchy
+from riemhbp.manifolds._internal import DISTANCES, Geometry, resolve
 from riemhbp.retrieval import _fast, _paper
 from riemhbp.retrieval._scores import sampled_map
-from riemhbp.retrieval._threads import thread_count, torch_threads
 
 _EPOCHS = {"fast": _fast.EPOCHS, "paper": _paper.EPOCHS}
 _GOOD_MAP = 0.98

@@ -10,15 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp._checkpoint import Checkpoint, fingerprint
-from riemhbp._device import checked_device
-from riemhbp._errors import DivergenceError, InputError, check_choice, check_count, check_positive
-from riemhbp._geoopt import geoopt
+from riemhbp._io.checkpoint import Checkpoint, fingerprint
+from riemhbp._runtime.device import checked_device
+from riemhbp._runtime.errors import DivergenceError, InputError, check_choice, check_count, check_positive
+from riemhbp._runtime.kernels import kernel
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._traversal import Rows
-from riemhbp.manifolds._checks import check_finite
-from riemhbp.manifolds._geometry import Geometry
-from riemhbp.retrieval._threads import kernel
+from riemhbp.hierarchy._internal import Rows
+from riemhbp.manifolds._internal import Geometry, check_finite
 
 EPOCHS = 300
 _START = 1e-4

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from riemhbp.hierarchy._traversal import Rows
-from riemhbp.manifolds._geometry import Geometry
-from riemhbp.retrieval._threads import inline, kernel
+from riemhbp._runtime.kernels import inline, kernel
+from riemhbp.hierarchy._internal import Rows
+from riemhbp.manifolds._internal import Geometry
 
 _BLOCK = 256
 

@@ -9,15 +9,14 @@ from scipy.stats import spearmanr
 from sklearn.metrics import f1_score
 from torch import Tensor
 
-from riemhbp._errors import InputError, check_count, check_seed
-from riemhbp._progress import progress_bar
+from riemhbp._runtime.errors import InputError, check_count, check_seed
+from riemhbp._runtime.progress import progress_bar
+from riemhbp._runtime.threads import thread_count, thread_pool
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._hierarchy import check_hierarchy
-from riemhbp.hierarchy._traversal import owners
-from riemhbp.manifolds._geometry import Geometry
+from riemhbp.hierarchy._internal import check_hierarchy, owners
+from riemhbp.manifolds._internal import Geometry
 from riemhbp.retrieval import _scan
-from riemhbp.retrieval._threads import thread_count, thread_pool
 
 _BATCH = 128  # queries that share each block of nodes
 _SAMPLE = 256

@@ -6,7 +6,7 @@ import torch
 from scipy.stats import chisquare
 
 import riemhbp as rh
-from riemhbp._distributed import Team
+from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph import Recipe, _batches, _recipe
 from riemhbp.graph._sampler import Neighbourhoods
 from tests.graphs import communities
@@ -31,7 +31,7 @@ def test_batches_with_all_neighbours_give_the_whole_graphs_features_and_gradient
     model = rh.graph.NodeClassifier(
         data.x, recipe(batch_size=8, neighbours=-1, **settings), rh.nn.ProxyClassifier(16, 3)
     )
-    batches, whole = model._batches(data, Team()), model.backbone(model._inputs(data))
+    batches, whole = model._batches(data, ProcessGroup()), model.backbone(model._inputs(data))
     torch.testing.assert_close(batches.exact(torch.arange(180)), whole)
     torch.testing.assert_close(sampled := batches.sampled(seeds), whole[seeds])
     gradients = (
@@ -89,7 +89,9 @@ def test_a_model_trains_under_autocast(backbone, batch_size):
     data, settings = communities(), recipe(backbone=backbone, batch_size=batch_size, layers=2, epochs=15)
     model = rh.graph.classify(data, recipe=settings).model.train()
     with torch.autocast("cpu", torch.bfloat16):
-        features = model._batches(data, Team()).sampled(torch.arange(180)) if batch_size else model._features(data)
+        features = (
+            model._batches(data, ProcessGroup()).sampled(torch.arange(180)) if batch_size else model._features(data)
+        )
         loss, logits = model.classifier.loss(features, data.y), model.eval()(data)
     loss.backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters())

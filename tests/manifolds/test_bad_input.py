@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 
 
 @pytest.mark.parametrize("c", [-1, 0, float("nan"), float("inf"), "1", torch.ones(2)])

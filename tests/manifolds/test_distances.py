@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from tests import oracle
 from tests.oracle import tangents
 

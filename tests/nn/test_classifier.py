@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 
 heads = pytest.mark.parametrize("head", ["linear", "bilinear", "kr", "maclaurin"])
 

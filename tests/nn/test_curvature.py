@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 
 
 def build(model, dtype=torch.float64, head="kr", **rates):

@@ -6,7 +6,7 @@ from torch.nn.functional import cross_entropy
 from torch.overrides import TorchFunctionMode
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.nn import _many_classes
 
 CLASSES = 2100

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from tests.theorems.scenes import settings
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from torch.nn.functional import normalize
 
 import riemhbp as rh
-from riemhbp._geoopt import geoopt
+from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.nn._kernels import kernel_penalty
 from tests.theorems.scenes import settings
 

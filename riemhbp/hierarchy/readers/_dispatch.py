@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from riemhbp._errors import InputError, check_choice, refuse
-from riemhbp._names import FORMATS
-from riemhbp._table import Row, read_text, split_rows
+from riemhbp._io.table import Row, read_text, split_rows
+from riemhbp._parts import FORMATS
+from riemhbp._runtime.errors import InputError, check_choice, refuse
 from riemhbp.hierarchy._hierarchy import Hierarchy
 from riemhbp.hierarchy.readers import _edge_list, _levels, _objects, _path_list
 from riemhbp.hierarchy.readers._newick import read_newick

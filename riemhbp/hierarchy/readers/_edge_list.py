@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from riemhbp._errors import InputError
-from riemhbp._numbers import is_number
-from riemhbp._table import TITLE_ROWS, Row, below_header
+from riemhbp._io.numbers import is_number
+from riemhbp._io.table import TITLE_ROWS, Row, below_header
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers._reading import Reading
 
 _PARENT = re.compile(r"(parent|broader|hypernym|ancestor|super(?=\w))(.*)|target|to|dst|id2")

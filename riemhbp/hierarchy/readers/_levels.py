@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from riemhbp._errors import InputError
-from riemhbp._numbers import is_number
-from riemhbp._table import TITLE_ROWS, Row, below_header, id_column
+from riemhbp._io.numbers import is_number
+from riemhbp._io.table import TITLE_ROWS, Row, below_header, id_column
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers._reading import Reading
 from riemhbp.hierarchy.readers._trails import Trail, add_trails
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from riemhbp._errors import InputError
-from riemhbp._extras import needs
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.extras import needs
 from riemhbp.hierarchy.readers._reading import Reading
 
 

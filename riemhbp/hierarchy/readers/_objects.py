@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from riemhbp._errors import InputError
-from riemhbp._table import Row, trimmed
+from riemhbp._io.table import Row, trimmed
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._hierarchy import as_name
 from riemhbp.hierarchy.readers._reading import Reading
 

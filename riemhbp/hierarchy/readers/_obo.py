@@ -3,8 +3,8 @@
 import io
 import re
 
-from riemhbp._errors import InputError
-from riemhbp._extras import needs
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.extras import needs
 from riemhbp.hierarchy.readers._reading import Reading
 
 

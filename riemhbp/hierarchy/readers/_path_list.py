@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from riemhbp._errors import InputError
-from riemhbp._table import TITLE_ROWS, Row, below_header, id_column, is_comment, split_rows
+from riemhbp._io.table import TITLE_ROWS, Row, below_header, id_column, is_comment, split_rows
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _edge_list
 from riemhbp.hierarchy.readers._reading import Reading
 from riemhbp.hierarchy.readers._trails import Trail, add_trails

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._hierarchy import CycleError, Hierarchy
 
 

@@ -5,8 +5,8 @@ import re
 import warnings
 from typing import Any
 
-from riemhbp._errors import InputError
-from riemhbp._extras import needs
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.extras import needs
 from riemhbp.hierarchy.readers._reading import Reading
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
+from riemhbp._runtime.kernels import inline, kernel
+from riemhbp._runtime.vectors import dot, load, store
 from riemhbp.retrieval._fast._layout import Layout
 from riemhbp.retrieval._fast._state import BLOCK, NARROWEST, NARROWEST_LEAF, NEGATIVES, WIDEST, State, score
-from riemhbp.retrieval._fast._vectors import dot, load, store
-from riemhbp.retrieval._threads import inline, kernel
 
 _ONE = float32(1)
 _ORDER_DECAY = 0.8  # with each link between the query and the ancestor

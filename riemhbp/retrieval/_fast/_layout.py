@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.kernels import kernel
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._traversal import Rows, group, owners
-from riemhbp.retrieval._threads import kernel
+from riemhbp.hierarchy._internal import Rows, group, owners
 
 MOST_ANCESTORS = 2**16 - 1
 

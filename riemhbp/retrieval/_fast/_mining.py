@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy import float32
 
+from riemhbp._runtime.kernels import kernel
+from riemhbp._runtime.vectors import load
 from riemhbp.retrieval._fast._layout import Layout
 from riemhbp.retrieval._fast._state import BLOCK, NEGATIVES, State, score
-from riemhbp.retrieval._fast._vectors import load
-from riemhbp.retrieval._threads import kernel
 
 _ONE = np.uint64(1)
 _WINDOW = 256  # of a larger family, each round looks at this many

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riemhbp.retrieval._fast._vectors import dot, load, zero_rows
-from riemhbp.retrieval._threads import inline
+from riemhbp._runtime.kernels import inline
+from riemhbp._runtime.vectors import dot, load, zero_rows
 
 NEGATIVES = 16
 BLOCK = 128  # consecutive queries that one worker takes

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from riemhbp._runtime.threads import share, thread_pool
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.retrieval._fast._descent import CRAMPED, ROOMY, accumulate, step
 from riemhbp.retrieval._fast._layout import lay_out, levels
 from riemhbp.retrieval._fast._mining import mine
 from riemhbp.retrieval._fast._start import MOST_CRAMPED, start, subtree_sizes
 from riemhbp.retrieval._fast._state import make_state, spatial_coordinates
-from riemhbp.retrieval._threads import share, thread_pool
 
 EPOCHS = 400
 _MINE_EVERY = 8

@@ -2,7 +2,7 @@
 
 import torch
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 
 
 def checked_device(name: str | torch.device) -> torch.device:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from riemhbp._atomic import replacing
-from riemhbp._errors import InputError
+from riemhbp._io.atomic import replacing
+from riemhbp._runtime.errors import InputError
 
 VERSIONS = {"embedding": 1, "node-classifier": 1, "classifier": 1}
 

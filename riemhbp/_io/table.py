@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from riemhbp._atomic import replacing
-from riemhbp._errors import InputError
+from riemhbp._io.atomic import replacing
+from riemhbp._runtime.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _SAMPLE = 200  # rows that decide the separator

@@ -5,13 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-import numba
 import torch
 
-from riemhbp._errors import check_count
-
-kernel: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
-inline: Callable[[Callable[..., Any]], Any] = numba.njit(forceinline=True, error_model="numpy")
+from riemhbp._runtime.errors import check_count
 
 
 def thread_count(threads: int | None) -> int:

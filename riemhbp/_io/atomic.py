@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from riemhbp._errors import InputError
-from riemhbp._table import Row
+from riemhbp._io.table import Row
+from riemhbp._runtime.errors import InputError
 
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _POINT = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")

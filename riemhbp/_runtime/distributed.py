@@ -9,11 +9,11 @@ from typing import Self
 import torch
 from torch import Tensor, distributed
 
-from riemhbp._errors import InputError
+from riemhbp._runtime.errors import InputError
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """This process's place among those that train one model."""
 
     rank: int = 0
@@ -31,7 +31,7 @@ class Team:
         return rows.tensor_split(self.size)[self.rank]
 
     def weight(self, own: Tensor, whole: Tensor) -> float:
-        """The factor on a mean over this process's share, so that the team's mean of those is the mean of the whole."""
+        """The factor on a mean over this process's share, so that the group's mean is the mean of the whole."""
         return self.size * own.numel() / whole.numel()
 
     def gather(self, rows: Tensor) -> Tensor:
@@ -48,15 +48,15 @@ class Team:
 
 
 @contextmanager
-def launched(device: str) -> Iterator[tuple[Team, str]]:
+def launched(device: str) -> Iterator[tuple[ProcessGroup, str]]:
     """Under ``torchrun``, join its group, and take this process's own GPU."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Team(), device
+        yield ProcessGroup(), device
         return
     if device == "cuda" and torch.cuda.is_available():
         torch.cuda.set_device(device := f"cuda:{os.environ['LOCAL_RANK']}")
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.startswith("cuda:") else "gloo")
     try:
-        yield Team.of(True), device
+        yield ProcessGroup.of(True), device
     finally:
         distributed.destroy_process_group()

@@ -12,9 +12,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from riemhbp._atomic import check_writable, replacing
-from riemhbp._distributed import Team
-from riemhbp._errors import InputError, given, refuse
+from riemhbp._io.atomic import check_writable, replacing
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp._runtime.errors import InputError, given, refuse
 
 FORMAT, VERSION = "riemhbp-checkpoint", 1
 _LEAST_SECONDS = 5.0  # between saves
@@ -44,10 +44,10 @@ class Checkpoint:
         path: str | os.PathLike[str] | None,
         resume: bool,
         identity: Callable[[], tuple[dict[str, Any], dict[str, str]]],
-        team: Team = Team(),  # noqa: B008
+        group: ProcessGroup = ProcessGroup(),  # noqa: B008
     ) -> None:
         self.state: dict[str, Any] | None = None
-        self._path, self._due = None if team.rank else path, time.monotonic() + _LEAST_SECONDS
+        self._path, self._due = None if group.rank else path, time.monotonic() + _LEAST_SECONDS
         if path is None:
             refuse(["resume"] * resume, "it needs a checkpoint")
             return
@@ -63,7 +63,7 @@ class Checkpoint:
             if not resume:
                 raise InputError(f"{path} exists. Pass --resume (in Python, resume=True), or name another checkpoint.")
             content += Path(path).read_bytes()
-        if len(shared := team.gather(torch.frombuffer(content, dtype=torch.uint8)[: len(content) * found])):
+        if len(shared := group.gather(torch.frombuffer(content, dtype=torch.uint8)[: len(content) * found])):
             self.state = self._checked(path, shared[1:].numpy().tobytes())
 
     def save(self, state: Callable[[], dict[str, Any]], *, last: bool) -> None:

@@ -1,0 +1,38 @@
+"""Every part that a user chooses by name. To add one, write its file and give it a line here.
+
+A part is given by its path and loads on first use. So a run loads only the parts that it uses, and the command line's
+help lists them all without loading torch.
+"""
+
+import pkgutil
+from typing import Any
+
+from riemhbp._runtime.errors import check_choice
+
+HEADS = {
+    "linear": "riemhbp.nn:LinearHead",
+}
+
+BACKBONES = {
+    "gcnii": "riemhbp.graph._gcnii:GCNII",
+}
+
+TRAINERS = {
+    "fast": "riemhbp.retrieval._fast:train",
+}
+
+READERS = {
+    "edges": "riemhbp.hierarchy.readers._edge_list:read",
+}
+
+FORMATS = ("edges", "paths", "levels", "skos", "obo", "newick")
+
+# The named data sets.
+GRAPHS = ("cora", "citeseer", "pubmed", "airport", "ogbn-arxiv", "ogbn-products", "digits")
+HIERARCHIES = ("wordnet-nouns", "wordnet-verbs", "wordnet-mammals", "acm", "eurovoc", "mesh")
+
+
+def load_part(what: str, name: str, parts: dict[str, str]) -> Any:
+    """The class or function that ``parts`` lists under ``name``. ``what`` is the argument's name, for the error."""
+    check_choice(what, name, parts)
+    return pkgutil.resolve_name(parts[name])

@@ -1,0 +1,1 @@
+"""Errors, devices, randomness, progress, threads and compiled kernels. Any package may import any module here."""

@@ -1,0 +1,34 @@
+"""What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
+
+from riemhbp.hierarchy._hierarchy import (
+    CycleError,
+    Structure,
+    as_name,
+    check_hierarchy,
+    checked_pair,
+    constructor_arguments,
+    structure,
+)
+from riemhbp.hierarchy._lookup import Lookup
+from riemhbp.hierarchy._taxonomy import class_distances, class_nodes, nearest_relatives, used_nodes
+from riemhbp.hierarchy._traversal import Rows, group, owners
+from riemhbp.hierarchy.readers._dispatch import read_described
+
+__all__ = [
+    "CycleError",
+    "Lookup",
+    "Rows",
+    "Structure",
+    "as_name",
+    "check_hierarchy",
+    "checked_pair",
+    "class_distances",
+    "class_nodes",
+    "constructor_arguments",
+    "group",
+    "nearest_relatives",
+    "owners",
+    "read_described",
+    "structure",
+    "used_nodes",
+]

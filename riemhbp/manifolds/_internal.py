@@ -1,0 +1,55 @@
+"""What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
+
+from riemhbp.manifolds._checks import all_finite, as_matrix, check_finite, result_dtype, rounded
+from riemhbp.manifolds._coordinates import Polar, check_points, from_spatial, polar, radius, spatial
+from riemhbp.manifolds._curvature import (
+    carry,
+    following_c,
+    is_hyperbolic,
+    learning,
+    manifold_name,
+    radius_scale,
+    snapshot,
+    squared_radius,
+)
+from riemhbp.manifolds._distances import as_distance, between_implicit, exact_squared, fused_geodesic, pairwise_implicit
+from riemhbp.manifolds._geometry import DISTANCES, Geometry
+from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
+from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
+from riemhbp.manifolds._resolve import MANIFOLDS, resolve
+
+__all__ = [
+    "CHUNK",
+    "DISTANCES",
+    "LEARNED_C",
+    "MANIFOLDS",
+    "Geometry",
+    "Hyperbolic",
+    "Polar",
+    "all_finite",
+    "as_distance",
+    "as_matrix",
+    "between_implicit",
+    "carry",
+    "check_finite",
+    "check_points",
+    "exact_squared",
+    "following_c",
+    "from_spatial",
+    "fused_geodesic",
+    "is_hyperbolic",
+    "learning",
+    "left_factor",
+    "manifold_name",
+    "pairwise_implicit",
+    "polar",
+    "radius",
+    "radius_scale",
+    "resolve",
+    "result_dtype",
+    "right_factor",
+    "rounded",
+    "snapshot",
+    "spatial",
+    "squared_radius",
+]
