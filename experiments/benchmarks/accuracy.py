@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 import riemhbp as rh
-from experiments.runner import Study
+from experiments.shared.study import Study
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._resolve import resolve
 from tests import oracle

@@ -10,8 +10,8 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GCN2Conv
 
 import riemhbp as rh
-from experiments.benchmarks.measure import alone, median_seconds, peak_gigabytes
-from experiments.runner import Study
+from experiments.shared.measure import alone, median_seconds, peak_gigabytes
+from experiments.shared.study import Study
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.graph._objective import FullBatch
 from riemhbp.graph._training import optimizer_for, train_step

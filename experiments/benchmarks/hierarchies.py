@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 import riemhbp as rh
-from experiments.benchmarks.measure import alone, peak_gigabytes, seconds, timed_embedding
-from experiments.runner import Study
+from experiments.shared.measure import alone, peak_gigabytes, seconds, timed_embedding
+from experiments.shared.study import Study
 from riemhbp._runtime.quiet_geoopt import geoopt
 
 

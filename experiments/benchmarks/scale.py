@@ -12,8 +12,8 @@ from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
 
 import riemhbp as rh
-from experiments.benchmarks.measure import alone, median_seconds, peak_gigabytes, seconds
-from experiments.runner import Study
+from experiments.shared.measure import alone, median_seconds, peak_gigabytes, seconds
+from experiments.shared.study import Study
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph._classify import _classifier
 from riemhbp.graph._objective import MiniBatches

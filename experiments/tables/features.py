@@ -1,6 +1,6 @@
 """The scikit-learn classifier."""
 
-from experiments import glosses as gloss_script
+from experiments.classifier import glosses as gloss_script
 from experiments.tables.sources import Rows, results, spread
 from riemhbp.nn._classifier import HIERARCHY_WEIGHT
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from experiments import bilinear_temperature as temperature_script
-from experiments import curvature as curvature_script
-from experiments import full_split as full_script
-from experiments import kr_settings as kr_script
-from experiments import public_split as public_script
-from experiments.ablations import ROWS as ABLATIONS
-from experiments.graph_study import CITATIONS, FILE, GRAPHS, Cell
+from experiments.heads.ablations import ROWS as ABLATIONS
+from experiments.pooling import curvature as curvature_script
+from experiments.pooling import full_split as full_script
+from experiments.pooling import kr_settings as kr_script
+from experiments.pooling import public_split as public_script
+from experiments.shared.graphs import CITATIONS, FILE, GRAPHS, Cell
 from experiments.tables.sources import QUOTED, Rows, results, spread
+from experiments.tuning import bilinear_temperature as temperature_script
 
 TITLES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed", "airport": "Airport"}
 

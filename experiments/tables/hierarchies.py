@@ -1,6 +1,6 @@
 """Embedded hierarchies."""
 
-from experiments import retrieval as retrieval_script
+from experiments.hierarchies import retrieval as retrieval_script
 from experiments.tables.sources import QUOTED, Rows, results
 
 

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from experiments.runner import RESULTS
+from experiments.shared.study import RESULTS
 
-QUOTED = json.loads(RESULTS.with_name("quoted.json").read_text("utf-8"))
+QUOTED = json.loads(Path(__file__).with_name("quoted.json").read_text("utf-8"))
 Rows = Iterator[list[str]]
 
 

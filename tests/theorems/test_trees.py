@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riemhbp as rh
-from experiments.tree_properties import shares
+from experiments.hierarchies.tree_properties import shares
 from tests.theorems.scenes import log_uniform
 from tests.trees import random_links
 

@@ -1,0 +1,1 @@
+"""The scikit-learn classifier, on tables and on WordNet's glosses."""

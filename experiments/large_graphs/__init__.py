@@ -1,0 +1,1 @@
+"""The accuracy of neighbour-sampled training, which large graphs need."""

@@ -1,0 +1,1 @@
+"""Song et al.'s study of hyperbolic bilinear pooling on graphs."""

@@ -1,0 +1,1 @@
+"""The trials on validation data from which the graph presets are chosen."""
