@@ -17,20 +17,43 @@ MOVED = {
     },
     # nn
     # graph
+    "riemhbp.graph._backbones": {"Convolutions": "riemhbp.graph._backbones._convolutions:Convolutions"},
+    "riemhbp.graph._classify": {"Classification": "riemhbp.graph:Classification"},
+    "riemhbp.graph._features": {"Preparation": "riemhbp.graph._data._preparation:Preparation"},
+    "riemhbp.graph._gcnii": {"GCNII": "riemhbp.graph._backbones._gcnii:GCNII"},
+    "riemhbp.graph._link_model": {
+        "DotProduct": "riemhbp.graph._links._model:DotProduct",
+        "LinkPredictor": "riemhbp.graph:LinkPredictor",
+        "Nearness": "riemhbp.graph._links._model:Nearness",
+    },
+    "riemhbp.graph._links": {"LinkPrediction": "riemhbp.graph:LinkPrediction"},
+    "riemhbp.graph._model": {
+        "NodeClassifier": "riemhbp.graph:NodeClassifier",
+        "Softmax": "riemhbp.graph._nodes._model:Softmax",
+    },
     # others
 }
+
+# Old modules whose name a package now has. They get no stand-in: the package's `__getattr__` calls `moved_class`.
+_NOW_PACKAGES = ("riemhbp.graph._backbones", "riemhbp.graph._links")
+
+
+def moved_class(module: str, name: str) -> type:
+    """The class that was once ``name`` in ``module``."""
+    classes = MOVED[module]
+    if name not in classes:
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(classes[name])
 
 
 class _Alias(ModuleType):
     """Stands in for an old module, and imports a class only when a pickle asks for it."""
 
     def __getattr__(self, name: str) -> Any:
-        classes = MOVED[self.__name__]
-        if name not in classes:
-            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        return pkgutil.resolve_name(classes[name])
+        return moved_class(self.__name__, name)
 
 
 def add_aliases() -> None:
     for module in MOVED:
-        sys.modules.setdefault(module, _Alias(module))
+        if module not in _NOW_PACKAGES:
+            sys.modules.setdefault(module, _Alias(module))

@@ -14,7 +14,11 @@ HEADS = {
 }
 
 BACKBONES = {
-    "gcnii": "riemhbp.graph._gcnii:GCNII",
+    "gcnii": "riemhbp.graph._backbones._gcnii:GCNII",
+    "gcn": "riemhbp.graph._backbones._convolutions:Convolutions",
+    "gat": "riemhbp.graph._backbones._convolutions:Convolutions",
+    "sage": "riemhbp.graph._backbones._convolutions:Convolutions",
+    "transformer": "riemhbp.graph._backbones._convolutions:Convolutions",
 }
 
 TRAINERS = {

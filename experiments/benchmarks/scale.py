@@ -15,8 +15,8 @@ import riemhbp as rh
 from experiments.shared.measure import alone, median_seconds, peak_gigabytes, seconds
 from experiments.shared.study import Study
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp.graph._classify import _classifier
-from riemhbp.graph._objective import MiniBatches
+from riemhbp.graph._nodes._classify import _classifier
+from riemhbp.graph._nodes._objective import MiniBatches
 from riemhbp.graph._training import optimizer_for, train_step
 
 ARXIV_NODES, _EDGES_PER_NODE, _TRAINING_SHARE, _FEATURES, _CLASSES = 169_343, 6.91, 0.537, 128, 40
@@ -55,7 +55,7 @@ def _epoch(nodes: int, preset: str, heads: list[str], steps: int | None) -> dict
     found = {"nodes": nodes, "edges": data.num_edges // 2, "sampled_nodes": sum(sizes) / len(timed)}
     found |= {"microseconds_per_sampled_node": 1e6 * spent[heads[0]] / sum(sizes)}
     found |= {"epoch_seconds": {head: total * len(rounds) / len(timed) for head, total in spent.items()}}
-    objective._batches._model.eval()
+    objective.model.eval()
     start = time.perf_counter()
     objective.features(torch.arange(nodes))
     return {**found, "inference_seconds": time.perf_counter() - start, "peak_gigabytes": peak_gigabytes()}

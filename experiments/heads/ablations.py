@@ -16,7 +16,7 @@ import riemhbp as rh
 from experiments.shared.graphs import HEADS, Cell, graph, train
 from experiments.shared.measure import alone, median_seconds, peak_gigabytes
 from experiments.shared.study import Study
-from riemhbp.graph._objective import FullBatch
+from riemhbp.graph._nodes._objective import FullBatch
 from riemhbp.graph._training import optimizer_for, train_step
 
 ROWS = HEADS | {

@@ -17,10 +17,11 @@ import riemhbp as rh
 from experiments.shared.graphs import CITATIONS, GRAPHS
 from experiments.shared.study import Study
 from riemhbp._runtime.randomness import seeded
-from riemhbp.graph._classify import _accuracy, _classifier, _scores
-from riemhbp.graph._consistency import ROWS, Consistency
-from riemhbp.graph._inputs import Inputs
-from riemhbp.graph._objective import FullBatch
+from riemhbp.graph._nodes._classify import _classifier
+from riemhbp.graph._nodes._consistency import ROWS, Consistency
+from riemhbp.graph._nodes._objective import FullBatch
+from riemhbp.graph._nodes._scores import accuracy_of, scores_of
+from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._training import fit
 
 FIRST_SEED = 10
@@ -149,10 +150,10 @@ def classify_once(
             model.classifier.proxies.set_to_centroids(points, data.y[data.train_mask])
         loss_of = trial_loss(model, inputs, data, consistency, unlabelled_kr)
         train, validation = (mask.nonzero()[:, 0] for mask in (data.train_mask, data.val_mask))
-        score = partial(_accuracy, model, FullBatch(model, data, train, data.y), validation, data.y)
+        score = partial(accuracy_of, model, FullBatch(model, data, train, data.y), validation, data.y)
         found = fit(model, lambda epoch: [partial(loss_of, epoch)], score, None)
     with torch.no_grad():
-        return {**_scores(model, model.backbone(inputs)[data.val_mask], labels, seed), "epoch": found.epoch}
+        return {**scores_of(model, model.backbone(inputs)[data.val_mask], labels, seed), "epoch": found.epoch}
 
 
 def link_once(data: Data, recipe: rh.graph.Recipe, seed: int, head: str) -> dict[str, float]:

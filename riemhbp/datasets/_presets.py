@@ -6,7 +6,7 @@ from importlib import resources
 from riemhbp._runtime.errors import check_choice
 from riemhbp.datasets._graphs import graph_name
 from riemhbp.graph import Recipe
-from riemhbp.graph._internal import GENERIC
+from riemhbp.graph._internal import GENERIC, recipe_from_table
 from riemhbp.nn._internal import HEADS
 
 
@@ -20,4 +20,4 @@ def preset(name: str, *, backbone: str | None = None, task: str = "classify", he
     table = tomllib.loads(resources.files(__package__).joinpath("presets.toml").read_text("utf-8"))[graph_name(name)]
     generic, own = GENERIC[table["kind"]]["link"], table.get("link", {})
     link = {part: generic.get(part, {}) | own.get(part, {}) for part in generic | own}
-    return Recipe._from_table({"classify": table["classify"], "link": link}, backbone, task, head)
+    return recipe_from_table({"classify": table["classify"], "link": link}, backbone, task, head)

@@ -3,13 +3,13 @@
 import tomllib
 from dataclasses import dataclass
 from importlib import resources
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from torch_geometric.data import Data
 
 from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive, given, refuse
-from riemhbp.graph._data import features_and_edges
+from riemhbp.graph._data._checks import features_and_edges
 
 BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")
 FEATURES = ("rows", "unit", "standard", "raw")
@@ -125,7 +125,7 @@ class Recipe:
                 raise InputError(f"{name} must be below 1, got {getattr(self, name)}.")
 
     @classmethod
-    def generic(cls, data: Data, *, backbone: str | None = None, task: str = "classify") -> Self:
+    def generic(cls, data: Data, *, backbone: str | None = None, task: str = "classify") -> "Recipe":
         """The recipe for a graph without a preset. It looks at the features only.
 
         Sparse, non-negative features are taken for word counts, which need strong regularisation. Any others are
@@ -133,13 +133,13 @@ class Recipe:
         """
         x, _ = features_and_edges(data)
         counts = bool((x >= 0).all() and x.count_nonzero() < _COUNTS_BELOW * x.numel())
-        return cls._from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
+        return recipe_from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
 
-    @classmethod
-    def _from_table(cls, table: dict[str, Any], backbone: str | None, task: str, head: str = "kr") -> Self:
-        """The task's ``any`` settings, which may name a default backbone, then the backbone's, then its head's."""
-        check_choice("task", task, table)
-        settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
-        for part in (name := settings["backbone"], f"{name}-{head}"):
-            settings |= table[task].get(part, {})
-        return cls(**settings)
+
+def recipe_from_table(table: dict[str, Any], backbone: str | None, task: str, head: str = "kr") -> Recipe:
+    """The task's ``any`` settings, which may name a default backbone, then the backbone's, then its head's."""
+    check_choice("task", task, table)
+    settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
+    for part in (name := settings["backbone"], f"{name}-{head}"):
+        settings |= table[task].get(part, {})
+    return Recipe(**settings)

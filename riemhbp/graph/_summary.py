@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from riemhbp._runtime.errors import InputError
-from riemhbp.graph._classify import Classification
-from riemhbp.graph._links import LinkPrediction
+from riemhbp.graph._links._predict import LinkPrediction
+from riemhbp.graph._nodes._classify import Classification
 
 
 def summarize(runs: Sequence[Classification] | Sequence[LinkPrediction]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from riemhbp._runtime.errors import DivergenceError, InputError
 from riemhbp._runtime.progress import progress_bar
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import random_state, set_random_state
-from riemhbp.graph._model import GraphModel
+from riemhbp.graph._graph_model import GraphModel
 from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn import make_optimizer
 

@@ -7,8 +7,8 @@ import scipy.sparse
 import torch
 
 import riemhbp as rh
+from riemhbp._parts import BACKBONES
 from riemhbp.datasets._graphs import GRAPHS
-from riemhbp.graph._recipe import BACKBONES
 
 
 def test_digits_needs_no_download_and_has_disjoint_splits():

@@ -7,8 +7,8 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from riemhbp.graph import Recipe, _recipe, _training
-from riemhbp.graph._consistency import Consistency
-from riemhbp.graph._data import random_split
+from riemhbp.graph._data._checks import random_split
+from riemhbp.graph._nodes._consistency import Consistency
 from tests.graphs import communities
 
 

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from riemhbp.graph import Recipe
-from riemhbp.graph._backbones import Convolutions
-from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._backbones._convolutions import Convolutions
+from riemhbp.graph._operators._inputs import Inputs
 
 
 @pytest.mark.parametrize("backbone", ["gcn", "gat", "sage", "transformer"])

@@ -2,8 +2,10 @@ import pytest
 import torch
 from torch_geometric.nn import GCN2Conv
 
-from riemhbp.graph import Recipe, _dropout, _gcnii
-from riemhbp.graph._inputs import Inputs
+from riemhbp.graph import Recipe
+from riemhbp.graph._backbones import _gcnii
+from riemhbp.graph._operators import _dropout
+from riemhbp.graph._operators._inputs import Inputs
 
 
 @pytest.mark.parametrize("density", [0.05, 1.0])

@@ -7,8 +7,9 @@ from sklearn.metrics import roc_auc_score
 from torch_geometric.data import Data
 
 import riemhbp as rh
-from riemhbp.graph import _inputs, _links
-from riemhbp.graph._link_split import both_ways, split_links
+from riemhbp.graph._links import _predict
+from riemhbp.graph._links._split import both_ways, split_links
+from riemhbp.graph._operators import _inputs
 from tests.graphs import communities
 
 
@@ -62,7 +63,7 @@ def test_other_test_edges_change_no_weight_and_the_callers_seeds_are_kept(monkey
     first = run(data, epochs=10)
     assert state == (random.getstate(), torch.get_rng_state().tolist())
     train, validation, test = split_links(data.edge_index, 180, 0)
-    monkeypatch.setattr(_links, "split_links", lambda *_: (train, validation, test._replace(linked=1 - test.linked)))
+    monkeypatch.setattr(_predict, "split_links", lambda *_: (train, validation, test._replace(linked=1 - test.linked)))
     second = run(data, epochs=10)
     torch.testing.assert_close(first.model.state_dict(), second.model.state_dict(), atol=0, rtol=0)
     assert second.auroc == pytest.approx(1 - first.auroc)

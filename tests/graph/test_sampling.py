@@ -7,8 +7,9 @@ from scipy.stats import chisquare
 
 import riemhbp as rh
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp.graph import Recipe, _batches, _recipe
-from riemhbp.graph._sampler import Neighbourhoods
+from riemhbp.graph import Recipe, _recipe
+from riemhbp.graph._sampling import _batches
+from riemhbp.graph._sampling._sampler import Neighbourhoods
 from tests.graphs import communities
 
 BACKBONES = {name: {"backbone": name} for name in _recipe.BACKBONES}

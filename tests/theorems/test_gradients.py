@@ -6,9 +6,9 @@ from torch.autograd import gradcheck
 from torch.func import functional_call
 
 import riemhbp as rh
-from riemhbp.graph._gcnii import _Layers
-from riemhbp.graph._inputs import Inputs
-from riemhbp.graph._sparse import SparseProduct
+from riemhbp.graph._backbones._gcnii import _Layers
+from riemhbp.graph._operators._inputs import Inputs
+from riemhbp.graph._operators._sparse import SparseProduct
 from riemhbp.manifolds._arithmetic import ArcLength
 
 

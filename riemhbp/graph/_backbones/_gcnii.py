@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch_geometric.nn.inits import glorot
 
-from riemhbp.graph._block import Block
-from riemhbp.graph._dropout import dropout, keep_gain, keep_mask
-from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._operators._block import Block
+from riemhbp.graph._operators._dropout import dropout, keep_gain, keep_mask
+from riemhbp.graph._operators._inputs import Inputs
+from riemhbp.graph._operators._sparse import SparseMatrix
 from riemhbp.graph._recipe import Recipe
-from riemhbp.graph._sparse import SparseMatrix
 
 
 class GCNII(nn.Module):

@@ -11,14 +11,9 @@ from torch_geometric.data import Data
 
 from riemhbp._io import archive
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
-from riemhbp.graph._backbones import make_backbone
-from riemhbp.graph._batches import Batches
-from riemhbp.graph._data import features_and_edges
-from riemhbp.graph._features import Preparation
-from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._graph_model import GraphModel
 from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds import Euclidean
 from riemhbp.manifolds._internal import check_finite
@@ -45,40 +40,6 @@ class Softmax(nn.Module):
     def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
         group = ProcessGroup.of(distributed)
         return nn.functional.cross_entropy(self(features), labels) * group.weight(labels, group.gather(labels))
-
-
-class GraphModel(nn.Module):
-    """The preparation of the features, and the backbone."""
-
-    def __init__(self, x: Tensor, recipe: Recipe) -> None:
-        super().__init__()
-        self.recipe, self.preparation = recipe, Preparation(recipe.features, x)
-        self.backbone = make_backbone(self.preparation.out_features, recipe)
-        self.feature_names: list[str] | None = None
-
-    @property
-    def _weight(self) -> Tensor:
-        """One that shows the model's dtype and device."""
-        return next(self.backbone.parameters())
-
-    def _inputs(self, data: Data) -> Inputs:
-        x, edge_index = self._graph(data)
-        x, edge_index = x.to(self._weight), edge_index.to(self._weight.device)
-        return Inputs(self.preparation(x, edge_index[1].bincount(minlength=len(x))), edge_index)
-
-    def _batches(self, data: Data, group: ProcessGroup) -> Batches:
-        return Batches(self, *self._graph(data), group)
-
-    def _graph(self, data: Data) -> tuple[Tensor, Tensor]:
-        x, edge_index = features_and_edges(data)
-        if self.feature_names and (names := data.get("feature_names")):
-            columns = {name: column for column, name in enumerate(names)}
-            if missing := [name for name in self.feature_names if name not in columns]:
-                raise InputError(f"The graph lacks {len(missing)} of the model's features, such as {missing[0]!r}.")
-            x = x if names == self.feature_names else x[:, [columns[name] for name in self.feature_names]]
-        if x.shape[1] != self.preparation.in_features:
-            raise InputError(f"The model takes {self.preparation.in_features} features, but data.x has {x.shape[1]}.")
-        return x, edge_index
 
 
 class NodeClassifier(GraphModel):
@@ -155,3 +116,8 @@ class NodeClassifier(GraphModel):
     def _classes(self, features: Tensor) -> Tensor:
         """Each row's likeliest class, on the CPU."""
         return torch.cat([logits.argmax(1).cpu() for logits in self._logits(features)])
+
+
+def backbone_features(model: NodeClassifier, data: Data) -> Tensor:
+    """What the backbone hands to the head, ``(nodes, hidden)``. After training in batches, it is on the CPU."""
+    return model._features(data)

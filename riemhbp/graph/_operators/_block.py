@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from riemhbp.graph._sparse import SparseMatrix
+from riemhbp.graph._operators._sparse import SparseMatrix
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
-from riemhbp.graph._dropout import dropout
-from riemhbp.graph._sparse import SparseMatrix, SparseProduct
+from riemhbp.graph._operators._dropout import dropout
+from riemhbp.graph._operators._sparse import SparseMatrix, SparseProduct
 
 _SPARSE_BELOW = 0.15  # the share of non-zero features under which the sparse product wins
 

@@ -13,10 +13,10 @@ from riemhbp._runtime.device import checked_device
 from riemhbp._runtime.errors import check_choice, check_seed, given, refuse
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
-from riemhbp.graph._data import features_and_edges
-from riemhbp.graph._inputs import Inputs
-from riemhbp.graph._link_model import DotProduct, LinkPredictor, Nearness
-from riemhbp.graph._link_split import HeldOut, both_ways, split_links
+from riemhbp.graph._data._checks import features_and_edges
+from riemhbp.graph._links._model import DotProduct, LinkPredictor, Nearness
+from riemhbp.graph._links._split import HeldOut, both_ways, split_links
+from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
 from riemhbp.manifolds._internal import check_finite

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import torch
-from sklearn.metrics import normalized_mutual_info_score
 from torch import Tensor
 from torch_geometric.data import Data
 
@@ -16,17 +15,15 @@ from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError, check_choice, check_seed, given, refuse
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
-from riemhbp.analysis import kmeans
-from riemhbp.graph._data import features_and_edges, labels_and_split
-from riemhbp.graph._model import NodeClassifier, Softmax
-from riemhbp.graph._objective import FullBatch, MiniBatches
+from riemhbp.graph._data._checks import features_and_edges, labels_and_split
+from riemhbp.graph._nodes._model import NodeClassifier, Softmax
+from riemhbp.graph._nodes._objective import FullBatch, MiniBatches
+from riemhbp.graph._nodes._scores import accuracy_of, scores_of
 from riemhbp.graph._recipe import Recipe
 from riemhbp.graph._training import History, fit
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._internal import HEADS, flat
-
-_CLUSTERED = 5000  # test nodes, at most
 
 
 @dataclass(frozen=True)
@@ -136,10 +133,10 @@ def classify(
             else MiniBatches(model, data, train, labels, seed, group)
         )
         title = f"seed {seed}:" if progress and not group.rank else None
-        score = partial(_accuracy, model, objective, validation, labels)
+        score = partial(accuracy_of, model, objective, validation, labels)
         found = fit(model, objective.losses, score, title, saver, **dict(objective.state.items()))
         with torch.no_grad():
-            scores = _scores(model, objective.features(test), labels[test], seed)
+            scores = scores_of(model, objective.features(test), labels[test], seed)
     return Classification(
         model, recipe, seed, validation_accuracy=found.best, epoch=found.epoch, history=found.history, **scores
     )
@@ -163,28 +160,3 @@ def _identity(
     if taxonomy := getattr(classifier, "taxonomy", None):
         data["taxonomies"] = fingerprint(torch.tensor(taxonomy.tree.edges), torch.tensor(taxonomy._nodes))
     return {"task": "classify", **asdict(model.recipe), **settings, "c": model.manifold.c.item(), **run}, data
-
-
-def _accuracy(model: NodeClassifier, objective: FullBatch | MiniBatches, nodes: Tensor, labels: Tensor) -> float:
-    return (model._classes(objective.features(nodes)) == labels[nodes]).double().mean().item()
-
-
-def _scores(model: NodeClassifier, features: Tensor, labels: Tensor, seed: int) -> dict[str, float]:
-    space, predicted, some = model.manifold, model._classes(features), torch.arange(len(labels))
-    if len(labels) > _CLUSTERED:
-        some = torch.randperm(len(labels), generator=torch.Generator().manual_seed(seed))[:_CLUSTERED]
-    tangents = space.to_tangent(model.classifier.head(features[some].to(model._weight.device))).double()
-    if tangents.shape[1] > len(tangents):  # wide bilinear points: a rotation leaves one coordinate for each point
-        values, vectors = torch.linalg.eigh(tangents @ tangents.T)
-        tangents = vectors * values.clamp_min(0).sqrt()
-    clusters = kmeans(space.from_tangent(tangents), len(labels[some].unique()), manifold=space, seed=seed).labels
-    scores = {
-        "accuracy": (predicted == labels).double().mean().item(),
-        "nmi": float(normalized_mutual_info_score(labels[some], clusters.cpu())),
-        "nmi_predicted": float(normalized_mutual_info_score(labels, predicted)),
-        "radius": (space.c.sqrt() * tangents.norm(dim=1).mean()).item(),
-        "c": space.c.item(),
-    }
-    if taxonomy := getattr(model.classifier, "taxonomy", None):
-        scores["tree_distance"] = float(taxonomy._between(predicted.numpy(), labels.numpy()).mean())
-    return scores

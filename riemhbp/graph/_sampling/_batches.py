@@ -10,10 +10,10 @@ from torch import Tensor
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.randomness import seed_torch
-from riemhbp.graph._sampler import ALL, Neighbourhoods
+from riemhbp.graph._sampling._sampler import ALL, Neighbourhoods
 
 if TYPE_CHECKING:
-    from riemhbp.graph._model import GraphModel
+    from riemhbp.graph._graph_model import GraphModel
 
 _INFERENCE_EDGES = 2**17  # in one step of layer-wise inference, counting one more for each node
 

@@ -6,9 +6,9 @@ from torch.nn.functional import softplus
 from torch_geometric.data import Data
 
 from riemhbp._runtime.errors import check_choice, check_positive
-from riemhbp.graph._data import checked_pairs
-from riemhbp.graph._inputs import Inputs
-from riemhbp.graph._model import GraphModel
+from riemhbp.graph._data._checks import checked_pairs
+from riemhbp.graph._graph_model import GraphModel
+from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds._internal import DISTANCES
 from riemhbp.nn._internal import Head

@@ -14,7 +14,7 @@ from torch_geometric.utils import remove_self_loops, to_undirected
 from riemhbp._io.numbers import is_number, parse_numbers
 from riemhbp._io.table import TITLE_ROWS, Row, below_header, id_column, read_text, split_rows
 from riemhbp._runtime.errors import InputError
-from riemhbp.graph._data import PARTS, UNLABELLED, random_split
+from riemhbp.graph._data._checks import PARTS, UNLABELLED, random_split
 
 _LABEL = ("label", "class", "target", "category", "y")
 _SPLIT = ("split", "set", "partition")

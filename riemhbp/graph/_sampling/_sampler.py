@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 from torch_geometric.loader import NodeLoader
 from torch_geometric.sampler import BaseSampler, NeighborSampler, NodeSamplerInput, SamplerOutput
 
-from riemhbp.graph._block import Block
+from riemhbp.graph._operators._block import Block
 
 ALL = -1
 

@@ -8,10 +8,10 @@ from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv, TransformerConv
 
-from riemhbp.graph._block import Block
-from riemhbp.graph._dropout import dropout
-from riemhbp.graph._gcnii import GCNII
-from riemhbp.graph._inputs import Inputs
+from riemhbp.graph._backbones._gcnii import GCNII
+from riemhbp.graph._operators._block import Block
+from riemhbp.graph._operators._dropout import dropout
+from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
 
 _CONVOLUTIONS: dict[str, Callable[[int, int, int], nn.Module]] = {

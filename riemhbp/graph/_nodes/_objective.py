@@ -9,8 +9,8 @@ from torch.nn.parallel import DistributedDataParallel
 from torch_geometric.data import Data
 
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp.graph._consistency import ROWS, Consistency
-from riemhbp.graph._model import NodeClassifier
+from riemhbp.graph._nodes._consistency import ROWS, Consistency
+from riemhbp.graph._nodes._model import NodeClassifier
 from riemhbp.graph._training import Loss
 
 
@@ -43,6 +43,7 @@ class MiniBatches:
     def __init__(
         self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor, seed: int, group: ProcessGroup
     ) -> None:
+        self.model = model
         self._batches, self._nodes, self._seed = model._batches(data, group), nodes, seed
         self._batches.check(len(nodes))
         self.state = nn.ModuleDict()

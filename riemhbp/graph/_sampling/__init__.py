@@ -1,0 +1,1 @@
+"""Training and inference in batches, for graphs that are too large for one step."""
