@@ -2,31 +2,49 @@
 
 numba vectorises long loops, but a point has some ten coordinates. Here a row is a single LLVM vector, which compiles
 to the widest registers that the processor has. The row's width is part of its array's dtype, so that it is known at
-compile time.
+compile time. A kernel is therefore compiled once for each width.
+
+In a kernel, ``load`` and ``store`` move a vector from and to an array that ``zero_rows`` made. Vectors have ``dot``,
+and ``+``, ``-`` and ``*`` with another vector or with a number on the right. Only ``_row_pointer`` computes an address.
 """
 
+import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.errors import TypingError
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_LANES = 8
-_ALIGNMENT = 64
+_LANES = 8  # the float32 values in a 256-bit register
+_FLOAT_BYTES = 4
+_CACHE_LINE_BYTES = 64
+
+
+def padded_width(dim: int) -> int:
+    """``dim``, rounded up to whole registers."""
+    return (dim + _LANES - 1) // _LANES * _LANES
 
 
 def zero_rows(shape: tuple[int, ...], dim: int) -> np.ndarray:
-    """Rows of at least ``dim`` zeros that start on cache lines. ``rows["x"]`` is their plain float32 view."""
-    dtype = np.dtype([("x", np.float32, -(-dim // _LANES) * _LANES)])
-    size = int(np.prod(shape)) * dtype.itemsize
-    raw = np.zeros(size + _ALIGNMENT, np.uint8)
-    return raw[-raw.ctypes.data % _ALIGNMENT :][:size].view(dtype).reshape(shape)
+    """An array whose items are rows of at least ``dim`` zeros. It starts on a cache line.
+
+    ``rows["x"]`` is the plain float32 view, of shape ``(*shape, padded_width(dim))``.
+    """
+    row = np.dtype([("x", np.float32, padded_width(dim))])
+    size = math.prod(shape) * row.itemsize
+    memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES
+    return memory[start : start + size].view(row).reshape(shape)
 
 
 class Vector(types.Type):
+    """numba's type for a loaded row."""
+
     def __init__(self, width: int) -> None:
         super().__init__(f"Vector({width})")
         self.width = width
@@ -38,56 +56,111 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.width))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    vector = ir.VectorType(ir.FloatType(), signature.args[0].dtype.size // 4)
-    return builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[1]])
+# An intrinsic runs at compile time. It gets its arguments' types, and returns a signature and a code generator.
 
 
 @intrinsic
 def load(_: Any, rows: Any, index: Any) -> Any:
-    """``rows[index]`` of a contiguous array from ``zero_rows``. The index is not checked."""
+    """``rows[index]``. A negative index does not count from the end."""
+    vector = _row_type(rows, index)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        pointer = _row_pointer(context, builder, rows, arguments[0], arguments[1], vector)
+        return builder.load(pointer, align=_FLOAT_BYTES)
 
-    return Vector(rows.dtype.size // 4)(rows, types.intp), generate
+    return vector(rows, types.intp), generate
 
 
 @intrinsic
 def store(_: Any, rows: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+    """``rows[index] = value``. A negative index does not count from the end."""
+    vector = _row_type(rows, index)
+    if value != vector:
+        raise TypingError(f"Cannot store {value} in a row of width {vector.width}.")
+    if not rows.mutable:
+        raise TypingError("Cannot store in a read-only array.")
 
-    return types.void(rows, types.intp, value), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _row_pointer(context, builder, rows, arguments[0], arguments[1], vector)
+        builder.store(arguments[2], pointer, align=_FLOAT_BYTES)
+
+    return types.void(rows, types.intp, vector), generate
+
+
+def _row_type(rows: Any, index: Any) -> Vector:
+    """The type of ``rows[index]``. Anything but a whole number into one axis of rows is refused at compile time."""
+    if not isinstance(rows, types.Array) or not _is_row(rows.dtype):
+        raise TypingError(f"Expected an array from zero_rows, got {rows}.")
+    if rows.ndim != 1:
+        raise TypingError(f"Expected rows along one axis, got {rows.ndim} axes. Index the others first.")
+    if not isinstance(index, types.Integer):
+        raise TypingError(f"Expected a whole number as the index, got {index}.")
+    return Vector(rows.dtype.size // _FLOAT_BYTES)
+
+
+def _is_row(item: Any) -> bool:
+    """Whether an array's item consists of the float32 values ``x`` and nothing else."""
+    if not isinstance(item, types.Record) or list(item.fields) != ["x"]:
+        return False
+    return item.typeof("x") == types.NestedArray(types.float32, (item.size // _FLOAT_BYTES,))
+
+
+def _row_pointer(context: Any, builder: Any, rows_type: Any, rows: Any, index: Any, vector: Vector) -> Any:
+    """The address of ``rows[index]``, found and bounds-checked as numba does for any array.
+
+    The pointer becomes a vector's only afterwards. LLVM rounds a vector's size up to a power of two, so stepping by
+    vectors would miss the rows of any other width.
+    """
+    array = context.make_array(rows_type)(context, builder, rows)
+    item = cgutils.get_item_pointer(context, builder, rows_type, array, [index], boundscheck=context.enable_boundscheck)
+    return builder.bitcast(item, context.get_value_type(vector).as_pointer())
 
 
 @intrinsic
-def dot(_: Any, a: Any, b: Any) -> Any:
+def dot(_: Any, left: Any, right: Any) -> Any:
+    """Σ_i left_i right_i, added in whichever order is fastest on this processor."""
+    if not isinstance(left, Vector) or left != right:
+        raise TypingError(f"Expected two vectors of one width, got {left} and {right}.")
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        product = builder.fmul(*arguments)
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), product.type])
-        add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{a.width}f32")
-        return builder.call(add, [ir.FloatType()(-0.0), product], fastmath=("reassoc",))
+        products = builder.fmul(*arguments)
+        sum_type = ir.FunctionType(ir.FloatType(), [ir.FloatType(), products.type])
+        add_up = cgutils.get_or_insert_function(builder.module, sum_type, f"llvm.vector.reduce.fadd.v{left.width}f32")
+        nothing = ir.FloatType()(-0.0)  # the one float whose addition changes no other, so that LLVM leaves it out
+        return builder.call(add_up, [nothing, products], fastmath=("reassoc",))
 
-    return types.float32(a, b), generate
+    return types.float32(left, right), generate
 
 
-def _define(operation: Any, instruction: str) -> None:
-    """Define ``vector (operation) vector`` and ``vector (operation) number``."""
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    """Define ``vector (operation) vector`` and ``vector (operation) number`` by an LLVM instruction."""
 
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            left, right = arguments
-            if not isinstance(b, Vector):
-                first = builder.insert_element(left.type(None), right, ir.IntType(32)(0))
-                right = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), a.width)(None))
-            return getattr(builder, instruction)(left, right, flags=("contract",))
+    @type_callable(operation)
+    def declare(context: Any) -> Callable[[Any, Any], Vector | None]:
+        def result_type(left: Any, right: Any) -> Vector | None:
+            if isinstance(left, Vector) and (right == left or isinstance(right, types.Integer | types.Float)):
+                return left
+            return None
 
-        return a(a, b if isinstance(b, Vector) else types.float32), generate
+        return result_type
 
-    overload(operation, strict=False)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None)
+    @lower_builtin(operation, Vector, Vector)
+    @lower_builtin(operation, Vector, types.Number)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        if not isinstance(signature.args[1], Vector):
+            number = context.cast(builder, right, signature.args[1], types.float32)
+            right = _broadcast(builder, number, left.type)
+        # "contract" lets LLVM fuse a multiplication and an addition.
+        return getattr(builder, instruction)(left, right, flags=("contract",))
+
+
+def _broadcast(builder: Any, number: Any, vector_type: Any) -> Any:
+    """A vector with ``number`` in every lane."""
+    lane_index = ir.IntType(32)
+    in_first_lane = builder.insert_element(vector_type(None), number, lane_index(0))
+    all_from_first_lane = ir.VectorType(lane_index, vector_type.count)(None)
+    return builder.shuffle_vector(in_first_lane, in_first_lane, all_from_first_lane)
 
 
 _define(operator.add, "fadd")

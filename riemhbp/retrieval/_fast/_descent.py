@@ -132,9 +132,8 @@ def step(
         direction = load(state.directions, node)
         pull, widening = direction * 0, float32(0)
         for source in range(workers):
-            row = source * len(state.points) + node
-            pull, widening = pull + load(state.pull, row), widening + state.widening[source, node]
-            store(state.pull, row, direction * 0)
+            pull, widening = pull + load(state.pull[source], node), widening + state.widening[source, node]
+            store(state.pull[source], node, direction * 0)
             state.widening[source, node] = 0
 
         # A useful turn is about one width: the node's own, or for a leaf its parent's. A Riemannian step is far less.
