@@ -16,6 +16,9 @@ MOVED = {
         "InputError": "riemhbp._runtime.errors:InputError",
     },
     # nn
+    "riemhbp.nn._bilinear": {"BilinearHead": "riemhbp.nn:BilinearHead"},
+    "riemhbp.nn._head": {"Head": "riemhbp.nn._heads._base:Head", "LinearHead": "riemhbp.nn:LinearHead"},
+    "riemhbp.nn._low_rank": {"KRHead": "riemhbp.nn:KRHead", "MaclaurinHead": "riemhbp.nn:MaclaurinHead"},
     # graph
     "riemhbp.graph._backbones": {"Convolutions": "riemhbp.graph._backbones._convolutions:Convolutions"},
     "riemhbp.graph._classify": {"Classification": "riemhbp.graph:Classification"},

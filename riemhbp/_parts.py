@@ -10,7 +10,11 @@ from typing import Any
 from riemhbp._runtime.errors import check_choice
 
 HEADS = {
-    "linear": "riemhbp.nn:LinearHead",
+    "linear": "riemhbp.nn._heads._linear:LinearHead",
+    "bilinear": "riemhbp.nn._heads._bilinear:BilinearHead",
+    "kr": "riemhbp.nn._heads._kr:KRHead",
+    "maclaurin": "riemhbp.nn._heads._maclaurin:MaclaurinHead",
+    "softmax": "riemhbp.nn._heads._softmax:Softmax",
 }
 
 BACKBONES = {

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import riemhbp as rh
 from experiments.classifier import gloss_data
 from experiments.shared.study import Study
-from riemhbp.estimators._training import _calibrate
+from riemhbp.estimators._internal import calibrate
 
 SHOTS, DIMS, SEEDS = (5, 20, 50), (256, 32, 8, 2), 3
 ARMS = ("taxonomy", "no taxonomy", "euclidean")
@@ -37,7 +37,7 @@ def logistic(train: Part, validation: Part, seed: int, **options: Any) -> Predic
     """Calibrated on the validation rows, as ours is."""
     model = LogisticRegression(max_iter=300, **options).fit(*train)
     codes = torch.tensor(np.searchsorted(model.classes_, validation[1]))
-    factor = _calibrate(torch.tensor(model.decision_function(validation[0])), codes)[1]
+    factor = calibrate(torch.tensor(model.decision_function(validation[0])), codes)[1]
     return lambda x: softmax(factor * model.decision_function(x), 1)
 
 

@@ -2,7 +2,7 @@
 
 from experiments.classifier import glosses as gloss_script
 from experiments.tables.sources import Rows, results, spread
-from riemhbp.nn._classifier import HIERARCHY_WEIGHT
+from riemhbp.nn._internal import HIERARCHY_WEIGHT
 
 
 def glosses(shots: str) -> Rows:

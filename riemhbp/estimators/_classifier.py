@@ -13,15 +13,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
-from riemhbp._runtime.errors import InputError, check_count, check_positive, given
-from riemhbp._runtime.randomness import seeded
+from riemhbp._runtime.errors import InputError, check_count, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp._runtime.randomness import seed_torch, seeded
 from riemhbp.estimators import _file
-from riemhbp.estimators._training import Labelled, Schedule, train
+from riemhbp.estimators._manifold import own_manifold
+from riemhbp.estimators._training import Labelled, Outcome, Schedule, hold_out, train
 from riemhbp.hierarchy import Hierarchy, Taxonomy
+from riemhbp.manifolds._internal import Geometry
 from riemhbp.nn import ProxyClassifier
 from riemhbp.nn._internal import class_tree
 
-_CHUNK = 2048
+_DEFAULT_C = 1.0
+_ROWS_AT_A_TIME = 2048  # in a prediction or a centroid, which bounds their memory
+_MOST_HELD_OUT = 0.5  # with more, the rounds would be found on a model that is unlike the final one
 
 
 class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -30,16 +35,17 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
     Args:
         head: ``"kr"``, ``"linear"``, ``"bilinear"`` or ``"maclaurin"``.
         dim: The dimension of the manifold.
-        manifold: ``"lorentz"``, ``"poincare"`` or ``"euclidean"``.
-        c: Minus the curvature.
+        manifold: ``"lorentz"``, ``"poincare"``, ``"euclidean"`` or a manifold. Training works on a copy, so a learned
+            curvature is found in ``model_.manifold``.
+        c: Minus the curvature, for a manifold given by name.
         distance: ``"geodesic"`` or ``"squared_lorentzian"``.
         temperature: Divides the distances in training. Afterwards the validation rows calibrate it.
         max_radius: See ``LinearHead``.
         kr_weight: See ``KRHead``.
         hierarchy: A taxonomy that holds every label, as a name or as a node's label.
         hierarchy_weight: How firmly the proxies are held to it, 0.3 by default.
-        lr: The head's rate. The proxies' is five times as much.
-        noise: The deviation of the noise that training adds to the standardised features. More regularises more.
+        lr: The head's learning rate. That of the proxies is five times as much.
+        noise: The standard deviation of the noise that training adds to the standardised features, to regularise.
         batch_size: Rows in a step.
         max_iter: The most rounds. A round is an epoch, or 20 steps if that is more.
         patience: Stop after this many rounds without a lower validation loss.
@@ -52,7 +58,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         taxonomy_: The ``Taxonomy`` of ``classes_``, or ``None``.
         model_: The ``ProxyClassifier``, in float64. It takes ``(X - mean_) / scale_``.
         n_iter_: The number of rounds that was kept.
-        history_: (round, training loss, validation accuracy).
+        history_: (round, training loss, validation accuracy) for each round.
     """
 
     def __init__(
@@ -60,8 +66,8 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         *,
         head: str = "linear",
         dim: int = 256,
-        manifold: str = "lorentz",
-        c: float = 1.0,
+        manifold: str | geoopt.Manifold = "lorentz",
+        c: float = _DEFAULT_C,
         distance: str = "geodesic",
         temperature: float = 0.1,
         max_radius: Any = "auto",
@@ -76,41 +82,57 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         validation_fraction: float = 0.15,
         random_state: Any = None,
     ) -> None:
-        self.head, self.dim, self.manifold, self.c, self.distance = head, dim, manifold, c, distance
-        self.temperature, self.max_radius, self.kr_weight = temperature, max_radius, kr_weight
-        self.hierarchy, self.hierarchy_weight = hierarchy, hierarchy_weight
-        self.lr, self.noise, self.batch_size, self.max_iter, self.patience = lr, noise, batch_size, max_iter, patience
-        self.validation_fraction, self.random_state = validation_fraction, random_state
+        self.head = head
+        self.dim = dim
+        self.manifold = manifold
+        self.c = c
+        self.distance = distance
+        self.temperature = temperature
+        self.max_radius = max_radius
+        self.kr_weight = kr_weight
+        self.hierarchy = hierarchy
+        self.hierarchy_weight = hierarchy_weight
+        self.lr = lr
+        self.noise = noise
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.patience = patience
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train. With ``X_val`` and ``y_val``, those rows stop and calibrate it, and none of ``X`` is held out."""
-        schedule, seed = self._schedule(), int(check_random_state(self.random_state).randint(2**31))
+        schedule = self._schedule()
+        seed = int(check_random_state(self.random_state).randint(2**31))
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(f"Classification needs at least two classes, got one class: {self.classes_[0]}.")
         scaler = StandardScaler().set_output(transform="default").fit(X)
-        self.mean_, self.scale_ = scaler.mean_, scaler.scale_
-        data = torch.tensor((X - self.mean_) / self.scale_, dtype=torch.float32), torch.tensor(codes)
+        self.mean_ = scaler.mean_
+        self.scale_ = scaler.scale_
+        data = Labelled(self._standardised(X).float(), torch.tensor(labels))
+        validation = self._validation_data(X_val, y_val)
+
         with seeded(seed), torch.enable_grad():
-            if X_val is None and y_val is None and (held := _hold_out(data[1], self.validation_fraction)).any():
-                outcome = train(
-                    self._model(seed), schedule, (data[0][~held], data[1][~held]), (data[0][held], data[1][held])
-                )
-                train(model := self._model(seed), replace(schedule, rounds=outcome.rounds), data, None)
-            else:
-                outcome = train(model := self._model(seed), schedule, data, self._validation(X_val, y_val))
+            model, outcome = self._train(data, validation, schedule, seed)
         model.proxies.temperature /= outcome.sharpening
-        self.model_, self.n_iter_, self.history_ = model.double().requires_grad_(False), outcome.rounds, outcome.history
-        self.taxonomy_, self._learned = model.taxonomy, np.arange(len(self.classes_))
-        scaled = data[0].double()
-        self._centroids = torch.stack([self._centroid(scaled[data[1] == code]) for code in self._learned.tolist()])
+        self.model_ = model.double().requires_grad_(False)
+        self.n_iter_ = outcome.rounds
+        self.history_ = outcome.history
+        self.taxonomy_ = model.taxonomy
+
+        # These two are for `add_class`: where the classes with a proxy stand in `classes_`, and each class's centroid.
+        self._learned = np.arange(len(self.classes_))
+        rows = data.features.double()
+        self._centroids = torch.stack([self._centroid(rows[data.labels == label]) for label in self._learned.tolist()])
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities, ``(n, classes)``."""
-        return torch.cat([self._logits(rows).softmax(1) for rows in self._scaled(X).split(_CHUNK)]).numpy()
+        parts = self._checked_rows(X).split(_ROWS_AT_A_TIME)
+        return torch.cat([self._logits(rows).softmax(1) for rows in parts]).numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class."""
@@ -119,8 +141,9 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
     def transform(self, X: Any) -> np.ndarray:
         """The rows' points in tangent coordinates, ``(n, dim)``, which are the same for both models."""
-        parts = self._scaled(X).split(_CHUNK)
-        return torch.cat([self.model_.manifold.to_tangent(self.model_.head(rows)) for rows in parts]).numpy()
+        parts = self._checked_rows(X).split(_ROWS_AT_A_TIME)
+        space = self.model_.manifold
+        return torch.cat([space.to_tangent(self.model_.head(rows)) for rows in parts]).numpy()
 
     def predict_nearest(self, X: Any) -> np.ndarray:
         """The class with the least expected tree distance to the truth."""
@@ -139,21 +162,30 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
         The odds between the other classes stay as they are. Its own probability is not calibrated.
         """
-        rows = self._scaled(X)
-        if label in self.classes_.tolist() or isinstance(label, str) != isinstance(self.classes_[0], str):
+        rows = self._checked_rows(X)
+        is_new = label not in self.classes_.tolist()
+        is_same_kind = isinstance(label, str) == isinstance(self.classes_[0], str)
+        if not (is_new and is_same_kind):
             raise InputError(f"The label must be new, and of the same kind as {self.classes_[0]!r}; got {label!r}.")
         classes = np.append(self.classes_, label)
+        centroids = torch.cat([self._centroids, self._centroid(rows)[None]])
+
+        # `classes_` stays sorted, so the other classes may move.
         order = np.argsort(classes)
-        self.taxonomy_ = None if self.hierarchy is None else Taxonomy(self.hierarchy, classes[order].tolist())
-        self._centroids = torch.cat([self._centroids, self._centroid(rows)[None]])[order]
-        self.classes_, self._learned = classes[order], np.argsort(order)[self._learned]
+        new_positions = np.argsort(order)
+        if self.hierarchy is not None:  # this comes first, because it refuses a label that the hierarchy lacks
+            self.taxonomy_ = Taxonomy(self.hierarchy, classes[order].tolist())
+        self.classes_ = classes[order]
+        self._centroids = centroids[order]
+        self._learned = new_positions[self._learned]
         return self
 
     def class_tree(self) -> Hierarchy:
         """A binary tree over the classes, by average linkage of their proxies. It has ``to_newick``."""
         check_is_fitted(self)
-        points = self._proxies()
-        return class_tree(self.model_.manifold.pairwise(points, points).numpy(), self.classes_)
+        points = class_points(self)
+        distances = self.model_.manifold.pairwise(points, points)
+        return class_tree(distances.numpy(), self.classes_)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one npz file without pickles, whole or not at all. It includes the hierarchy."""
@@ -170,59 +202,104 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
     @property
     def _n_features_out(self) -> int:
+        """The width of ``transform``'s result, for scikit-learn's ``get_feature_names_out``."""
         return self.model_.head.dim
+
+    # Fitting.
 
     def _schedule(self) -> Schedule:
         check_positive("lr", self.lr)
         check_positive("noise", self.noise, or_zero=True)
         check_positive("validation_fraction", self.validation_fraction, or_zero=True)
-        if self.validation_fraction > 0.5:
-            raise InputError(f"validation_fraction must be at most 0.5, got {self.validation_fraction}.")
-        for name in ("batch_size", "max_iter", "patience"):
-            check_count(name, getattr(self, name))
-        return Schedule(self.lr, self.batch_size, self.noise, self.max_iter, self.patience)
+        if self.validation_fraction > _MOST_HELD_OUT:
+            raise InputError(f"validation_fraction must be at most {_MOST_HELD_OUT}, got {self.validation_fraction}.")
+        check_count("batch_size", self.batch_size)
+        check_count("max_iter", self.max_iter)
+        check_count("patience", self.patience)
+        return Schedule(
+            lr=self.lr, batch_size=self.batch_size, noise=self.noise, rounds=self.max_iter, patience=self.patience
+        )
 
-    def _model(self, seed: int) -> ProxyClassifier:
-        torch.manual_seed(seed)
-        names = ("head", "dim", "manifold", "c", "distance", "temperature", "max_radius", "kr_weight")
-        options = {name: getattr(self, name) for name in names} | given(hierarchy_weight=self.hierarchy_weight)
-        if self.hierarchy is not None:
-            options |= {"hierarchy": self.hierarchy, "classes": self.classes_.tolist()}
-        return ProxyClassifier(self.n_features_in_, len(self.classes_), **options).float()
-
-    def _validation(self, X: Any, y: Any) -> Labelled | None:
+    def _validation_data(self, X: Any, y: Any) -> Labelled | None:
         if X is None and y is None:
             return None
+        if X is None or y is None:
+            raise InputError("X_val and y_val go together. Pass both, or neither.")
         X, y = validate_data(self, X, y, dtype=np.float64, reset=False)
-        return torch.tensor((X - self.mean_) / self.scale_, dtype=torch.float32), self._codes(y)
+        return Labelled(self._standardised(X).float(), class_numbers(self, y))
 
-    def _codes(self, y: Any) -> Tensor:
-        index, labels = {label: code for code, label in enumerate(self.classes_.tolist())}, np.asarray(y).tolist()
-        if unknown := [label for label in labels if label not in index]:
-            raise InputError(f"The label {unknown[0]!r} is none of the classes.")
-        return torch.tensor([index[label] for label in labels])
+    def _train(
+        self, data: Labelled, validation: Labelled | None, schedule: Schedule, seed: int
+    ) -> tuple[ProxyClassifier, Outcome]:
+        """Without validation rows, a trial run on part of the data finds the number of rounds and the calibration."""
+        if validation is None:
+            held_out = hold_out(data.labels, self.validation_fraction)
+            if held_out.any():
+                outcome = train(self._new_model(seed), schedule, data.take(~held_out), data.take(held_out))
+                model = self._new_model(seed)
+                train(model, replace(schedule, rounds=outcome.rounds), data, validation=None)
+                return model, outcome
+        model = self._new_model(seed)
+        outcome = train(model, schedule, data, validation)
+        return model, outcome
 
-    def _scaled(self, X: Any) -> Tensor:
+    def _new_model(self, seed: int) -> ProxyClassifier:
+        """An untrained model. The trial run and the final one start from the same weights."""
+        seed_torch(seed)
+        model = ProxyClassifier(
+            self.n_features_in_,
+            len(self.classes_),
+            head=self.head,
+            dim=self.dim,
+            manifold=self._new_manifold(),
+            distance=self.distance,
+            temperature=self.temperature,
+            max_radius=self.max_radius,
+            kr_weight=self.kr_weight,
+            hierarchy=self.hierarchy,
+            classes=None if self.hierarchy is None else self.classes_.tolist(),
+            hierarchy_weight=self.hierarchy_weight,
+        )
+        return model.float()
+
+    def _new_manifold(self) -> Geometry:
+        """A manifold brings its own curvature. The default of ``c`` then counts as not set, but another must agree."""
+        if not isinstance(self.manifold, str) and self.c == _DEFAULT_C:
+            return own_manifold(self.manifold)
+        return own_manifold(self.manifold, self.c)
+
+    # Predicting.
+
+    def _standardised(self, X: np.ndarray) -> Tensor:
+        return torch.tensor((X - self.mean_) / self.scale_)
+
+    def _checked_rows(self, X: Any) -> Tensor:
+        """A user's rows as ``model_`` takes them."""
         check_is_fitted(self)
-        return torch.tensor((validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_)
+        return self._standardised(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _centroid(self, rows: Tensor) -> Tensor:
-        return self.model_.manifold.centroid(self.model_.head(rows[:: 1 + len(rows) // _CHUNK]))
-
-    def _proxies(self) -> Tensor:
-        """Each class's proxy; an added class has its centroid."""
-        return self._centroids.index_put((torch.tensor(self._learned),), self.model_.proxies.weight.data)
+        """The centroid of the rows' points. Of very many rows, an evenly spaced sample is enough."""
+        stride = 1 + len(rows) // _ROWS_AT_A_TIME
+        return self.model_.manifold.centroid(self.model_.head(rows[::stride]))
 
     def _logits(self, rows: Tensor) -> Tensor:
-        """Proxies do not lie among their samples, so an added centroid is compared with the other centroids instead."""
-        learned, proxies = self.model_(rows), self.model_.proxies
+        """The model's logits, with one more for each added class a:
+
+            max_k logit_k + (min_k d_k - d_a) / temperature
+
+        Here k runs over the learned classes, and d is the distance to a class's centroid. Proxies do not lie among
+        their samples, so an added centroid is compared with the other centroids, and not with the proxies.
+        """
+        model = self.model_
+        learned_logits = model(rows)
         if len(self._learned) == len(self.classes_):
-            return learned
-        far = self.model_.manifold.pairwise(self.model_.head(rows), self._centroids, distance=proxies.distance)
-        logits = (
-            learned.amax(1, keepdim=True) + (far[:, self._learned].amin(1, keepdim=True) - far) / proxies.temperature
-        )
-        logits[:, self._learned] = learned
+            return learned_logits
+        distances = model.manifold.pairwise(model.head(rows), self._centroids, distance=model.proxies.distance)
+        nearest_learned = distances[:, self._learned].amin(1, keepdim=True)
+        best_learned = learned_logits.amax(1, keepdim=True)
+        logits = best_learned + (nearest_learned - distances) / model.proxies.temperature
+        logits[:, self._learned] = learned_logits
         return logits
 
     def _taxonomy(self) -> Taxonomy:
@@ -232,10 +309,18 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         return self.taxonomy_
 
 
-def _hold_out(labels: Tensor, share: float) -> Tensor:
-    """That share of each class, but never its only row."""
-    held, order = torch.zeros_like(labels, dtype=torch.bool), torch.randperm(len(labels))
-    for label in labels.unique():
-        members = order[labels[order] == label]
-        held[members[: min(round(share * len(members)), len(members) - 1)]] = True
-    return held
+def class_numbers(estimator: HyperbolicClassifier, y: Any) -> Tensor:
+    """Each label's position in the estimator's ``classes_``."""
+    positions = {label: position for position, label in enumerate(estimator.classes_.tolist())}
+    labels = np.asarray(y).tolist()
+    for label in labels:
+        if label not in positions:
+            raise InputError(f"The label {label!r} is none of the classes.")
+    return torch.tensor([positions[label] for label in labels])
+
+
+def class_points(estimator: HyperbolicClassifier) -> Tensor:
+    """A point for each of a fitted estimator's ``classes_``: its proxy, or for an added class its centroid."""
+    points = estimator._centroids.clone()
+    points[estimator._learned] = estimator.model_.proxies.weight.detach()
+    return points

@@ -8,38 +8,72 @@ import numpy as np
 import torch
 
 from riemhbp._io import archive
-from riemhbp._runtime.errors import check_choice
 from riemhbp._runtime.randomness import seeded
+from riemhbp.estimators._manifold import describe_manifold, rebuild_manifold
 from riemhbp.hierarchy import Hierarchy, Taxonomy
-from riemhbp.manifolds._internal import MANIFOLDS
+from riemhbp.hierarchy._internal import constructor_arguments
 from riemhbp.nn._internal import describe, load_weights, rebuild, weights_of
 
 
 def write(estimator: Any, path: str | os.PathLike[str]) -> None:
-    options = estimator.get_params()
-    check_choice("manifold for saving", options["manifold"], MANIFOLDS)
-    options["hierarchy"] = estimator.hierarchy and estimator.hierarchy._plain()
-    if not isinstance(options["random_state"], numbers.Integral):
-        options["random_state"] = None
-    header = {"options": options, "classifier": describe(estimator.model_), "classes": estimator.classes_.tolist()}
-    header |= {"learned": estimator._learned.tolist(), "rounds": estimator.n_iter_, "history": estimator.history_}
-    header["feature_names"] = list(getattr(estimator, "feature_names_in_", []))
-    arrays = {"mean": estimator.mean_, "scale": estimator.scale_, "centroids": estimator._centroids.numpy()}
-    archive.write(path, "classifier", header, arrays | weights_of(estimator.model_))
+    """Save a fitted ``HyperbolicClassifier``."""
+    header = {
+        "options": _describe_options(estimator.get_params()),
+        "classifier": describe(estimator.model_),
+        "classes": estimator.classes_.tolist(),
+        "learned": estimator._learned.tolist(),
+        "rounds": estimator.n_iter_,
+        "history": estimator.history_,
+        "feature_names": list(getattr(estimator, "feature_names_in_", [])),
+    }
+    arrays = {
+        "mean": estimator.mean_,
+        "scale": estimator.scale_,
+        "centroids": estimator._centroids.numpy(),
+        **weights_of(estimator.model_),
+    }
+    archive.write(path, "classifier", header, arrays)
 
 
-def read(kind: type, path: str | os.PathLike[str]) -> Any:
+def read(estimator_class: type, path: str | os.PathLike[str]) -> Any:
+    """The inverse of ``write``."""
+    # Building the model draws random weights. `seeded` keeps that from moving the caller's generator.
     with archive.opened(path, "classifier") as (header, arrays), seeded(0):
-        options = header["options"]
-        tree = options["hierarchy"] = options["hierarchy"] and Hierarchy(**options["hierarchy"])
-        found = kind(**options)
-        found.classes_, found._learned = np.array(header["classes"]), np.array(header["learned"])
-        found.n_iter_, found.history_ = header["rounds"], list(map(tuple, header["history"]))
-        found.mean_, found.scale_ = arrays.pop("mean"), arrays.pop("scale")
-        found.n_features_in_, found._centroids = len(found.mean_), torch.from_numpy(arrays.pop("centroids"))
+        estimator = estimator_class(**_rebuild_options(header["options"]))
+        estimator.classes_ = np.array(header["classes"])
+        estimator._learned = np.array(header["learned"])
+        estimator.n_iter_ = header["rounds"]
+        estimator.history_ = [tuple(entry) for entry in header["history"]]
         if header["feature_names"]:
-            found.feature_names_in_ = np.array(header["feature_names"], object)
-        found.taxonomy_, found.model_ = tree and Taxonomy(tree, header["classes"]), rebuild(header["classifier"])
-        load_weights(found.model_, arrays)
-        found.model_.requires_grad_(False)
-    return found
+            estimator.feature_names_in_ = np.array(header["feature_names"], dtype=object)
+        estimator.taxonomy_ = None
+        if estimator.hierarchy is not None:
+            estimator.taxonomy_ = Taxonomy(estimator.hierarchy, header["classes"])
+
+        estimator.mean_ = arrays.pop("mean")
+        estimator.scale_ = arrays.pop("scale")
+        estimator.n_features_in_ = len(estimator.mean_)
+        estimator._centroids = torch.from_numpy(arrays.pop("centroids"))
+        estimator.model_ = rebuild(header["classifier"])
+        load_weights(estimator.model_, arrays)  # the arrays that are left
+        estimator.model_.requires_grad_(False)
+    return estimator
+
+
+def _describe_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The estimator's arguments as JSON data. A random generator cannot be kept, so it becomes ``None``."""
+    described = dict(options)
+    described["manifold"] = describe_manifold(options["manifold"])
+    if options["hierarchy"] is not None:
+        described["hierarchy"] = constructor_arguments(options["hierarchy"])
+    if not isinstance(options["random_state"], numbers.Integral):
+        described["random_state"] = None
+    return described
+
+
+def _rebuild_options(described: dict[str, Any]) -> dict[str, Any]:
+    options = dict(described)
+    options["manifold"] = rebuild_manifold(described["manifold"])
+    if described["hierarchy"] is not None:
+        options["hierarchy"] = Hierarchy(**described["hierarchy"])
+    return options

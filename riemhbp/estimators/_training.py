@@ -1,9 +1,10 @@
-"""Mini-batch training with early stopping."""
+"""Mini-batch training with weight averaging, early stopping and calibration."""
 
 import copy
-import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from scipy.optimize import minimize_scalar
@@ -13,15 +14,29 @@ from torch.nn.functional import cross_entropy
 from riemhbp._runtime.errors import DivergenceError, InputError
 from riemhbp.nn import ProxyClassifier, make_optimizer
 
-Labelled = tuple[Tensor, Tensor]
+_LEAST_STEPS_IN_A_ROUND = 20  # so that patience means something on small data
+_PROXY_LR_FACTOR = 5  # the ratio of `make_optimizer`'s defaults for the proxies and the head
+_RECENCY = 4  # the average of the weights spans about the last 1/4 of the steps
+_LEAST_GAIN = 1e-3  # a smaller fall in the validation loss does not count, so that a plateau ends training
+_VALIDATION_ROWS = 4096  # at a time, which bounds the memory
 
-_STEPS_IN_A_ROUND = 20  # at least, so that patience means something on small data
-_RECENCY = 4  # the average spans about the last 1/4 of the steps
-_PRIOR = 3.0  # in validation rows: how firmly the logits' scale is held to 1
+_PRIOR_ROWS = 3.0  # a calibration factor of 4 or 1/4 costs as much as a loss of 1 on this many validation rows
+_LOG_FACTOR_BOUNDS = (-6, 6)  # in base 2, so the factor runs from 1/64 to 64
+_LOG_FACTOR_TOLERANCE = 0.02  # about 1.4% of the factor
+
+
+class Labelled(NamedTuple):
+    features: Tensor  # standardised, (n, in_features)
+    labels: Tensor  # class numbers, (n,)
+
+    def take(self, rows: Tensor) -> "Labelled":
+        return Labelled(self.features[rows], self.labels[rows])
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """``HyperbolicClassifier``'s options for training. ``rounds`` is its ``max_iter``."""
+
     lr: float
     batch_size: int
     noise: float
@@ -31,63 +46,131 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Outcome:
-    rounds: int
+    rounds: int  # after which the weights were kept
     sharpening: float  # the factor on the logits that calibrates them
-    history: list[tuple[int, float, float]]
+    history: list[tuple[int, float, float]]  # round, training loss, validation accuracy
 
 
 def train(model: ProxyClassifier, schedule: Schedule, data: Labelled, validation: Labelled | None) -> Outcome:
-    """Leave ``model`` in eval mode, at its least calibrated validation loss or else at its last step.
+    """Leave ``model`` in eval mode, at its least calibrated validation loss, or without validation at its last step."""
+    trainer = _Trainer(model, schedule, data)
+    if validation is None:
+        for round_number in range(1, schedule.rounds + 1):
+            trainer.run_round(round_number)
+        return Outcome(schedule.rounds, sharpening=1.0, history=[])
 
-    It holds the running average of a copy that takes the steps, which is free of their noise.
-    """
-    mover, (x, y), taken = copy.deepcopy(model).train(), data, itertools.count(1)
-    optimizer = make_optimizer(mover, head_lr=schedule.lr, proxy_lr=5 * schedule.lr)
-    model.eval()
-    batches, steps = _batches(len(x), schedule.batch_size), max(_STEPS_IN_A_ROUND, len(x) // schedule.batch_size)
-    least, best, weights, history = torch.inf, (schedule.rounds, 1.0), None, []
-    for done in range(1, schedule.rounds + 1):
+    history: list[tuple[int, float, float]] = []
+    best = Outcome(schedule.rounds, sharpening=1.0, history=history)
+    best_loss = math.inf
+    best_weights = None
+    for round_number in range(1, schedule.rounds + 1):
+        training_loss = trainer.run_round(round_number)
+        with torch.no_grad():
+            logits = torch.cat([model(rows) for rows in validation.features.split(_VALIDATION_ROWS)])
+        accuracy = (logits.argmax(1) == validation.labels).double().mean().item()
+        history.append((round_number, training_loss, accuracy))
+
+        validation_loss, sharpening = calibrate(logits, validation.labels)
+        if validation_loss < best_loss - _LEAST_GAIN:
+            best = Outcome(round_number, sharpening, history)
+            best_loss = validation_loss
+            best_weights = copy.deepcopy(model.state_dict())
+        if round_number - best.rounds >= schedule.patience:
+            break
+    if best_weights is not None:
+        model.load_state_dict(best_weights)
+    return best
+
+
+class _Trainer:
+    """Takes the steps on a copy of the model. The model itself holds their running average, which is less noisy."""
+
+    def __init__(self, model: ProxyClassifier, schedule: Schedule, data: Labelled) -> None:
+        self.stepping = copy.deepcopy(model).train()
+        self.average = model.eval()
+        self.optimizer = make_optimizer(self.stepping, head_lr=schedule.lr, proxy_lr=_PROXY_LR_FACTOR * schedule.lr)
+        self.noise = schedule.noise
+        self.batches = _endless_batches(data, schedule.batch_size)
+        self.steps_in_a_round = max(_LEAST_STEPS_IN_A_ROUND, len(data.labels) // schedule.batch_size)
+        self.steps_taken = 0
+
+    def run_round(self, round_number: int) -> float:
+        """Returns the loss of the round's last step."""
         try:
-            for rows in itertools.islice(batches, steps):
-                optimizer.zero_grad()
-                (loss := mover.loss(x[rows] + schedule.noise * torch.randn_like(x[rows]), y[rows])).backward()
-                optimizer.step()
-                _follow(model, mover, _RECENCY / (_RECENCY - 1 + next(taken)))
+            for _ in range(self.steps_in_a_round):
+                loss = self._step(next(self.batches))
         except InputError as error:  # the input was checked before, so training itself went wrong
-            raise DivergenceError(f"Training diverged in round {done}. Lower lr. {error}", done) from error
-        if validation is not None:
-            with torch.no_grad():
-                logits = torch.cat([model(part) for part in validation[0].split(4096)])
-            cost, sharpening = _calibrate(logits, validation[1])
-            history.append((done, loss.item(), (logits.argmax(1) == validation[1]).double().mean().item()))
-            if cost < least - 1e-3:
-                least, best, weights = cost, (done, sharpening), copy.deepcopy(model.state_dict())
-            if done - best[0] >= schedule.patience:
-                break
-    if weights is not None:
-        model.load_state_dict(weights)
-    return Outcome(*best, history)
+            message = f"Training diverged in round {round_number}. Lower lr. {error}"
+            raise DivergenceError(message, round_number) from error
+        return loss.item()
+
+    def _step(self, batch: Labelled) -> Tensor:
+        noisy = batch.features + self.noise * torch.randn_like(batch.features)
+        self.optimizer.zero_grad()
+        loss = self.stepping.loss(noisy, batch.labels)
+        loss.backward()
+        self.optimizer.step()
+        self.steps_taken += 1
+        self._update_average()
+        return loss
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        """After step t, average += (weights - average) · 4 / (t + 3). So the first step replaces it altogether.
+
+        Proxies are averaged in tangent coordinates, which both models share. The average's are read before its head is
+        updated, because the head holds a learned c.
+        """
+        share = _RECENCY / (_RECENCY - 1 + self.steps_taken)
+        old_tangents = _proxy_tangents(self.average)
+        new_tangents = _proxy_tangents(self.stepping)
+
+        new_state = self.stepping.head.state_dict()
+        for name, averaged in self.average.head.state_dict().items():
+            if averaged.is_floating_point():
+                averaged.lerp_(new_state[name], share)
+            else:  # a count or a seed
+                averaged.copy_(new_state[name])
+
+        tangents = old_tangents.lerp(new_tangents, share)
+        self.average.proxies.weight.copy_(self.average.manifold.from_tangent(tangents))
 
 
-@torch.no_grad()
-def _follow(average: ProxyClassifier, mover: ProxyClassifier, share: float) -> None:
-    """Proxies are averaged in tangent coordinates, which both models share."""
-    for ours, theirs in zip(average.head.state_dict().values(), mover.head.state_dict().values(), strict=True):
-        ours.copy_(ours.lerp(theirs, share) if ours.is_floating_point() else theirs)
-    old, new = (side.manifold.to_tangent(side.proxies.weight) for side in (average, mover))
-    average.proxies.weight.copy_(average.manifold.from_tangent(old.lerp(new, share)))
+def _proxy_tangents(model: ProxyClassifier) -> Tensor:
+    return model.manifold.to_tangent(model.proxies.weight)
 
 
-def _batches(count: int, size: int) -> Iterator[Tensor]:
+def _endless_batches(data: Labelled, batch_size: int) -> Iterator[Labelled]:
+    """One shuffled epoch after another. An epoch's batches are of nearly one size, so that the last is not tiny."""
+    count = len(data.labels)
+    batches_in_an_epoch = math.ceil(count / batch_size)
     while True:
-        yield from torch.randperm(count).tensor_split(-(-count // size))
+        for rows in torch.randperm(count).tensor_split(batches_in_an_epoch):
+            yield data.take(rows)
 
 
-def _calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
-    """The least loss over factors on the logits, and that factor."""
+def hold_out(labels: Tensor, share: float) -> Tensor:
+    """A mask of that share of each class's rows, at random. It never takes a class's only row."""
+    held_out = torch.zeros_like(labels, dtype=torch.bool)
+    shuffled = torch.randperm(len(labels))
+    for label in labels.unique():
+        members = shuffled[labels[shuffled] == label]
+        count = min(round(share * len(members)), len(members) - 1)
+        held_out[members[:count]] = True
+    return held_out
 
-    def cost(log_factor: float) -> float:
-        return cross_entropy(logits * 2**log_factor, labels).item() + _PRIOR * log_factor**2 / 4 / len(labels)
 
-    found = minimize_scalar(cost, bounds=(-6, 6), method="bounded", options={"xatol": 0.02})
+def calibrate(logits: Tensor, labels: Tensor) -> tuple[float, float]:
+    """Temperature scaling: the least value, over factors s, of the following loss on n rows, and the s that gives it.
+
+        cross_entropy(s · logits, labels) + 3 (log₂ s / 2)² / n
+
+    The second term holds s near 1. Without it, a few rows that are all classified rightly would send s to infinity.
+    """
+
+    def loss(log_factor: float) -> float:
+        prior = _PRIOR_ROWS * log_factor**2 / 4 / len(labels)
+        return cross_entropy(logits * 2**log_factor, labels).item() + prior
+
+    found = minimize_scalar(loss, bounds=_LOG_FACTOR_BOUNDS, method="bounded", options={"xatol": _LOG_FACTOR_TOLERANCE})
     return float(found.fun), float(2**found.x)

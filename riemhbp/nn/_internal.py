@@ -1,20 +1,49 @@
-"""What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
+"""What other packages may use, besides the public names in ``__init__``. None of it is promised to users.
 
+No caller needs to tell one head from another. Given any name in ``riemhbp._parts.HEADS``:
+
+- ``make_classifier(in_features, num_classes, head, **options)`` builds a ``Classifier``.
+- ``make_pair_scorer(in_features, head, **options)`` builds a ``PairScorer``, for link prediction.
+- ``has_temperature(head)`` says whether the head takes a temperature.
+
+Given any ``Classifier``:
+
+- ``describe`` gives its settings as JSON data, and ``rebuild`` builds it again from those.
+- ``flat`` gives the same settings without nesting, to tell one run's checkpoint from another's.
+- ``weights_of`` and ``load_weights`` do the rest of saving, for it or for any module that holds it.
+
+``Softmax``, ``Nearness`` and ``DotProduct`` are here for the aliases through which old pickles find them.
+"""
+
+from riemhbp._parts import HEADS
 from riemhbp.nn._class_tree import class_tree
-from riemhbp.nn._classifier import HEADS, make_head
-from riemhbp.nn._head import Head
+from riemhbp.nn._classifier import HIERARCHY_WEIGHT
+from riemhbp.nn._heads._base import Head
+from riemhbp.nn._heads._names import make_head
+from riemhbp.nn._heads._softmax import Softmax
+from riemhbp.nn._pairs import DotProduct, Nearness
 from riemhbp.nn._proxies import check_labels
 from riemhbp.nn._saving import describe, flat, load_weights, rebuild, weights_of
+from riemhbp.nn._tasks import Classifier, PairScorer, has_temperature, make_classifier, make_pair_scorer
 
 __all__ = [
     "HEADS",
+    "HIERARCHY_WEIGHT",
+    "Classifier",
+    "DotProduct",
     "Head",
+    "Nearness",
+    "PairScorer",
+    "Softmax",
     "check_labels",
     "class_tree",
     "describe",
     "flat",
+    "has_temperature",
     "load_weights",
+    "make_classifier",
     "make_head",
+    "make_pair_scorer",
     "rebuild",
     "weights_of",
 ]

@@ -1,137 +1,235 @@
-"""Cross-entropy and top-k over more classes than a samples × classes matrix allows, a tile at a time."""
+"""Cross-entropy over more classes than a samples × classes matrix allows.
+
+With d_ik the distance from point i to proxy k, and T the temperature, the loss of a point with the label y is
+
+    d_iy / T + log Z_i,    where  Z_i = Σ_k exp(-d_ik / T)
+
+Only log Z needs all the distances. They are computed a tile at a time: some rows (points) by some columns (proxies).
+The backward pass computes each tile again, and uses
+
+    ∂ log Z_i / ∂d_ik = -p_ik / T,    where  p_ik = exp(-d_ik / T) / Z_i
+
+A tile has two paths. The quick one gets the squared Lorentzian distances from one matrix product, D = left @ right.T,
+and its gradient is written by hand. Where that product would lose too many digits, ``pairwise`` and autograd take over.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from riemhbp.manifolds._internal import Geometry, left_factor, result_dtype, right_factor
+from riemhbp.manifolds._internal import (
+    Geometry,
+    as_distance,
+    exact_squared,
+    fused_geodesic,
+    left_factor,
+    result_dtype,
+    right_factor,
+    spatial,
+)
 
-_CPU_TILE, _GPU_TILE = (1024, 1024), (2048, 8192)  # samples × classes; the first stays in the cache
-_NEAR = 1e-3  # of the largest D possible: below it, a matrix product has cancelled too many digits
-_RANGE = (1e-15, 1e15)  # of D, whose square must fit float32
-_FAINTEST = -60.0  # an exponent that adds nothing to a sum of at least 1; lower ones make slow subnormal numbers
-
-
-def _slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(first, first + size) for first in range(0, count, size))
-
-
-def _tile(x: Tensor) -> tuple[int, int]:
-    return _CPU_TILE if x.device.type == "cpu" else _GPU_TILE
+_CPU_TILE = (1024, 1024)  # rows and columns; such a tile stays in the cache
+_GPU_TILE = (2048, 8192)  # a GPU needs more work at a time to stay busy
+_NEAR = 1e-3  # a D below this share of the product's positive terms has lost too many digits by cancellation
+_LEAST_SQUARED = 1e-15  # the quick path squares D, and between these two limits the square fits float32
+_MOST_SQUARED = 1e15
+_LEAST_EXPONENT = -60.0  # its exp adds nothing to a sum of at least 1, and lower ones make slow subnormal numbers
 
 
 def cross_entropy(
     space: Geometry, points: Tensor, proxies: Tensor, labels: Tensor, distance: str, temperature: float
 ) -> Tensor:
     """The mean cross-entropy of the logits -distance / temperature. It can be differentiated once."""
-    own = space._as_distance(space._squared(points, proxies.index_select(0, labels)), distance).squeeze(1)
-    total = _LogPartition.apply(space, distance, temperature, points, proxies, *space.parameters())
-    return (total + own / temperature).mean().to(result_dtype(points, proxies))
+    own_squared = exact_squared(space, points, proxies.index_select(0, labels))
+    own_distances = as_distance(space, own_squared, distance).squeeze(1)
+    learned_c = [weight for weight in space.parameters() if weight.requires_grad]
+    log_partition = _LogPartition.apply(_Settings(space, distance, temperature), points, proxies, *learned_c)
+    losses = log_partition + own_distances / temperature
+    return losses.mean().to(result_dtype(points, proxies))
 
 
-class _Tiles:
-    """The distances from the points to one block of proxies, by rows."""
-
-    def __init__(self, space: Geometry, distance: str, left: Tensor, points: Tensor, proxies: Tensor) -> None:
-        self.space, self.distance, self.points, self.proxies = space, distance, points, proxies
-        self.left, self.right = left.detach(), right_factor(space._spatial(proxies), space.c)
-        self.c, self.dtype = space.c.item(), result_dtype(points, proxies)
-        self.near = _NEAR * self.left[:, -2:] @ self.right.detach()[:, -2:].amax(0)
-
-    def fused(self, rows: slice) -> tuple[Tensor, Tensor | None] | None:
-        """The distances, and twice the inverse of their slope by D. ``None`` where only ``exact`` will do."""
-        squared, near = self.left[rows] @ self.right.T, self.near[rows]
-        if (squared.amin(1) < near.clamp_min(_RANGE[0])).any() or not near.max() < _NEAR * _RANGE[1]:
-            return None
-        squared = squared.to(self.dtype)
-        if self.distance != "geodesic":
-            return squared, None
-        sinh = torch.addcmul(squared, squared, squared, value=self.c / 4).sqrt_()  # sinh(√c d) / √c
-        if not self.c:
-            return sinh.clone(), sinh
-        return squared.mul_(self.c / 2).add_(sinh, alpha=self.c**0.5).log1p_().div_(self.c**0.5), sinh
-
-    def exact(self, rows: slice) -> Tensor:
-        return self.space.pairwise(self.points[rows], self.proxies, distance=self.distance)
-
-
-def _shares(far: Tensor, base: Tensor, temperature: float) -> Tensor:
-    """exp((base - far) / temperature), in the place of ``far``."""
-    return torch.add(base[:, None] / temperature, far, alpha=-1 / temperature, out=far).clamp_min_(_FAINTEST).exp_()
+class _Settings(NamedTuple):
+    space: Geometry
+    distance: str
+    temperature: float
 
 
 class _LogPartition(torch.autograd.Function):
-    """Each point's log Σ exp(logit), in float64. The backward pass computes each tile again."""
+    """Each point's log Z, in float64. A learned c is passed too, only so that autograd asks for its gradient."""
 
     @staticmethod
-    def forward(
-        ctx: Any,
-        space: Geometry,
-        distance: str,
-        temperature: float,
-        points: Tensor,
-        proxies: Tensor,
-        *curvature: Tensor,
-    ) -> Tensor:
-        (height, width), left = _tile(points), left_factor(space._spatial(points), space.c)
-        total = left.new_full((len(points),), -torch.inf)
-        for block in proxies.split(width):
-            tiles = _Tiles(space, distance, left, points, block)
-            for rows in _slices(len(points), height):
-                far = found[0] if (found := tiles.fused(rows)) else tiles.exact(rows)
-                least = far.amin(1)
-                part = _shares(far, least, temperature).sum(1).double().log() - (least / temperature).double()
-                total[rows] = total[rows].logaddexp(part)
-        ctx.save_for_backward(points, proxies, total)
-        ctx.settings = space, distance, temperature
-        return total
+    def forward(ctx: Any, settings: _Settings, points: Tensor, proxies: Tensor, *learned_c: Tensor) -> Tensor:
+        log_partition = _log_partition(settings, points, proxies)
+        ctx.save_for_backward(points, proxies, log_partition)
+        ctx.settings = settings
+        ctx.learned_c = learned_c
+        return log_partition
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        (points, proxies, total), (space, distance, temperature) = ctx.saved_tensors, ctx.settings
-        (height, width), points, dtype = _tile(points), points.detach().requires_grad_(), result_dtype(points, proxies)
-        curvature = [weight for weight in space.parameters() if weight.requires_grad]
-        sums = [torch.zeros_like(tensor) for tensor in (points, proxies, *curvature)]
-        base, weights = (-total * temperature).to(dtype), (grad / -temperature).to(dtype)[:, None]
-
-        def propagate(output: Tensor, gradient: Tensor, block: Tensor, columns: slice) -> None:
-            parts = torch.autograd.grad(output, [points, block, *curvature], gradient.to(output), allow_unused=True)
-            for target, part in zip([sums[0], sums[1][columns], *sums[2:]], parts, strict=True):
-                if part is not None:
-                    target += part
-
-        with torch.enable_grad():
-            left = left_factor(space._spatial(points), space.c)
-        narrow_left, grad_left = left.to(dtype), torch.zeros_like(left)
+    def backward(ctx: Any, incoming: Tensor) -> tuple[Tensor | None, ...]:
+        points, proxies, log_partition = ctx.saved_tensors
         with torch.autocast(points.device.type, enabled=False):
-            for columns in _slices(len(proxies), width):
-                with torch.enable_grad():
-                    tiles = _Tiles(space, distance, left, points, block := proxies[columns].detach().requires_grad_())
-                narrow_right = tiles.right.to(dtype)
-                grad_right = torch.zeros_like(narrow_right)
-                for rows in _slices(len(points), height):
-                    if not curvature and (found := tiles.fused(rows)):
-                        slopes = _shares(found[0], base[rows], temperature).mul_(weights[rows])
-                        slopes = slopes if found[1] is None else slopes.div_(found[1]).mul_(0.5)
-                        grad_left[rows] += slopes @ narrow_right
-                        grad_right.addmm_(slopes.T, narrow_left[rows])
-                    else:
-                        with torch.enable_grad():
-                            far = tiles.exact(rows)
-                        propagate(far, _shares(far.clone(), base[rows], temperature) * weights[rows], block, columns)
-                propagate(tiles.right, grad_right, block, columns)
-            propagate(left, grad_left, block, columns)
-        return None, None, None, *sums
+            backward = _Backward(ctx.settings, points, proxies, ctx.learned_c, log_partition, incoming)
+            gradients = backward.run()
+        return None, *gradients  # the settings have no gradient
+
+
+class _Block:
+    """The distances from all the points to some of the proxies, a tile of rows at a time."""
+
+    def __init__(self, settings: _Settings, points: Tensor, left: Tensor, proxies: Tensor) -> None:
+        self.space = settings.space
+        self.distance = settings.distance
+        self.c = self.space.c.item()
+        self.dtype = result_dtype(points, proxies)
+        self.points = points
+        self.proxies = proxies
+        self.left = left.detach()
+        self.right = right_factor(spatial(self.space, proxies), self.space.c)
+        # The factors' last two columns make the product's positive terms. For each point, this is the most they give.
+        largest_right = self.right.detach()[:, -2:].amax(0)
+        self.near_limits = (_NEAR * self.left[:, -2:]) @ largest_right
+
+    def quick(self, rows: slice) -> tuple[Tensor, Tensor | None] | None:
+        """A tile's distances d, and sinh(√c d) / √c if they are geodesic. ``None`` where only ``exact`` will do."""
+        near_limits = self.near_limits[rows]
+        fits_float32 = near_limits.max() < _NEAR * _MOST_SQUARED
+        if not fits_float32:
+            return None
+        squared = self.left[rows] @ self.right.T
+        has_near_pair = (squared.amin(1) < near_limits.clamp_min(_LEAST_SQUARED)).any()
+        if has_near_pair:
+            return None
+        squared = squared.to(self.dtype)
+        if self.distance == "geodesic":
+            return fused_geodesic(squared, self.c)
+        return squared, None
+
+    def exact(self, rows: slice) -> Tensor:
+        """A tile's distances, which autograd can differentiate."""
+        return self.space.pairwise(self.points[rows], self.proxies, distance=self.distance)
+
+
+def _log_partition(settings: _Settings, points: Tensor, proxies: Tensor) -> Tensor:
+    """log Z. With m a row's least distance in a tile, the tile's part is log Σ_k exp((m - d_k) / T) - m / T."""
+    space, _, temperature = settings
+    height, width = _tile_shape(points)
+    left = left_factor(spatial(space, points), space.c)
+    total = left.new_full((len(points),), -torch.inf)
+    for columns in _slices(len(proxies), width):
+        block = _Block(settings, points, left, proxies[columns])
+        for rows in _slices(len(points), height):
+            tile = block.quick(rows)
+            distances = block.exact(rows) if tile is None else tile[0]
+            least = distances.amin(1)
+            sums = _exp_in_place(distances, least, temperature).sum(1)
+            part = sums.double().log() - (least / temperature).double()
+            total[rows] = total[rows].logaddexp(part)
+    return total
+
+
+class _Backward:
+    """Sums the tiles' gradients by the points, the proxies and a learned c."""
+
+    def __init__(
+        self,
+        settings: _Settings,
+        points: Tensor,
+        proxies: Tensor,
+        learned_c: tuple[Tensor, ...],
+        log_partition: Tensor,
+        incoming: Tensor,
+    ) -> None:
+        self.settings = settings
+        self.points = points.detach().requires_grad_()
+        self.proxies = proxies.detach()
+        self.learned_c = learned_c
+        self.dtype = result_dtype(points, proxies)
+        with torch.enable_grad():
+            self.left = left_factor(spatial(settings.space, self.points), settings.space.c)
+        self.narrow_left = self.left.to(self.dtype)  # the gradient's products do not need float64
+
+        # With these, p = exp((soft_minimum - d) / T), and the gradient by d is p times the row's weight.
+        self.soft_minimum = (-log_partition * settings.temperature).to(self.dtype)
+        self.row_weights = (incoming / -settings.temperature).to(self.dtype)[:, None]
+
+        self.by_points = torch.zeros_like(points)
+        self.by_proxies = torch.zeros_like(proxies)
+        self.by_learned_c = [torch.zeros_like(weight) for weight in learned_c]
+        self.by_left = torch.zeros_like(self.left)
+
+    def run(self) -> list[Tensor]:
+        height, width = _tile_shape(self.points)
+        for columns in _slices(len(self.proxies), width):
+            self._add_block(columns, height)
+        (through_left,) = torch.autograd.grad(self.left, self.points, self.by_left)
+        self.by_points += through_left
+        return [self.by_points, self.by_proxies, *self.by_learned_c]
+
+    def _add_block(self, columns: slice, height: int) -> None:
+        proxies = self.proxies[columns].requires_grad_()
+        with torch.enable_grad():
+            block = _Block(self.settings, self.points, self.left, proxies)
+        narrow_right = block.right.to(self.dtype)
+        by_right = torch.zeros_like(narrow_right)
+        for rows in _slices(len(self.points), height):
+            # The hand-written gradient has no term for c.
+            tile = None if self.learned_c else block.quick(rows)
+            if tile is None:
+                self._add_exact_tile(block, rows, columns)
+            else:
+                by_squared = self._by_squared(rows, *tile)
+                self.by_left[rows] += by_squared @ narrow_right
+                by_right.addmm_(by_squared.T, self.narrow_left[rows])
+        (through_right,) = torch.autograd.grad(block.right, proxies, by_right.to(block.right))
+        self.by_proxies[columns] += through_right
+
+    def _add_exact_tile(self, block: _Block, rows: slice, columns: slice) -> None:
+        with torch.enable_grad():
+            distances = block.exact(rows)
+        by_distances = self._by_distances(rows, distances.clone())
+        inputs = [self.points, block.proxies, *self.learned_c]
+        totals = [self.by_points, self.by_proxies[columns], *self.by_learned_c]
+        parts = torch.autograd.grad(distances, inputs, by_distances)
+        for total, part in zip(totals, parts, strict=True):
+            total += part
+
+    def _by_distances(self, rows: slice, distances: Tensor) -> Tensor:
+        """The gradient by a tile's distances, written over them: incoming · (-p / T)."""
+        probabilities = _exp_in_place(distances, self.soft_minimum[rows], self.settings.temperature)
+        return probabilities.mul_(self.row_weights[rows])
+
+    def _by_squared(self, rows: slice, distances: Tensor, sinh: Tensor | None) -> Tensor:
+        """The gradient by a quick tile's D. For the geodesic distance, ∂d/∂D = √c / (2 sinh(√c d))."""
+        by_distances = self._by_distances(rows, distances)
+        if sinh is None:  # the distance is D itself
+            return by_distances
+        return by_distances.div_(sinh).mul_(0.5)
+
+
+def _exp_in_place(distances: Tensor, offsets: Tensor, temperature: float) -> Tensor:
+    """exp((offset - d) / T) with one offset for each row, written over ``distances``."""
+    exponents = torch.add(offsets[:, None] / temperature, distances, alpha=-1 / temperature, out=distances)
+    return exponents.clamp_min_(_LEAST_EXPONENT).exp_()
+
+
+def _tile_shape(points: Tensor) -> tuple[int, int]:
+    return _CPU_TILE if points.device.type == "cpu" else _GPU_TILE
+
+
+def _slices(count: int, size: int) -> Iterator[slice]:
+    for first in range(0, count, size):
+        yield slice(first, first + size)
 
 
 @torch.no_grad()
 def nearest(space: Geometry, points: Tensor, proxies: Tensor, k: int, distance: str) -> tuple[Tensor, Tensor]:
     """The distances to each point's ``k`` nearest proxies, and their numbers, nearest first."""
-    (height, width), found = _tile(points), []
+    (height, width), found = _tile_shape(points), []
     for rows in points.split(height):
         squared, numbers = rows.new_zeros(len(rows), 0), rows.new_zeros(len(rows), 0, dtype=torch.long)
         for columns in _slices(len(proxies), width):
@@ -140,5 +238,5 @@ def nearest(space: Geometry, points: Tensor, proxies: Tensor, k: int, distance: 
             squared, numbers = torch.cat([squared, best[0]], 1), torch.cat([numbers, best[1] + columns.start], 1)
             squared, order = squared.topk(min(k, squared.shape[1]), largest=False)
             numbers = numbers.gather(1, order)
-        found.append((space._as_distance(squared.double(), distance).to(squared), numbers))
+        found.append((as_distance(space, squared.double(), distance).to(squared), numbers))
     return torch.cat([part[0] for part in found]), torch.cat([part[1] for part in found])

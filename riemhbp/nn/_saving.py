@@ -1,65 +1,97 @@
 """A classifier as plain data: the settings that rebuild it, and its weights."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from riemhbp.hierarchy import Hierarchy, Taxonomy
-from riemhbp.manifolds._internal import check_finite
-from riemhbp.nn._classifier import HEADS, ProxyClassifier, make_head
+from riemhbp.manifolds._internal import check_finite, manifold_name
+from riemhbp.nn._classifier import ProxyClassifier
+from riemhbp.nn._heads._base import Head
+from riemhbp.nn._heads._names import argument_names, head_name, make_head
+from riemhbp.nn._heads._softmax import Softmax
+from riemhbp.nn._tasks import Classifier
 
 
-def describe(classifier: ProxyClassifier) -> dict[str, Any]:
-    head, proxies, space = classifier.head, classifier.proxies, classifier.manifold
-    name = next(name for name, kind in HEADS.items() if type(head) is kind)
-    options = {key: getattr(head, key) for key in inspect.signature(HEADS[name]).parameters if key != "c"}
-    # The weights restore c exactly. A learned one may lie a rounding error past its bound, so it starts at 1.
-    options |= {
-        "manifold": space._key,
-        "c": 1 if space.learnable else space.c.item(),
-        "learn_curvature": space.learnable,
-    }
-    rest = {"num_classes": proxies.num_classes, "distance": proxies.distance, "temperature": proxies.temperature}
-    settings: dict[str, Any] = {"head": {"name": name, **options}, **rest}
-    if taxonomy := classifier.taxonomy:
-        nodes = [taxonomy.tree.names[node] for node in taxonomy._nodes]
-        settings["taxonomy"] = [taxonomy.tree._plain(), nodes, taxonomy.classes, classifier.hierarchy_weight]
+def describe(classifier: Classifier) -> dict[str, Any]:
+    """The settings from which ``rebuild`` builds this classifier, as JSON data."""
+    if isinstance(classifier, Softmax):
+        return {"in_features": classifier.linear.in_features, "num_classes": classifier.num_classes}
+    settings = {"head": _head_settings(classifier.head), **_proxy_settings(classifier)}
+    if classifier.taxonomy is not None:
+        from riemhbp.nn._taxonomy import describe_taxonomy
+
+        settings["taxonomy"] = [*describe_taxonomy(classifier.taxonomy), classifier.hierarchy_weight]
     return settings
 
 
-def flat(classifier: ProxyClassifier) -> dict[str, Any]:
-    """The settings under names for a message, less the taxonomy itself."""
-    settings = describe(classifier)
-    head = settings.pop("head")
-    if settings.pop("taxonomy", None):
+def flat(classifier: Classifier) -> dict[str, Any]:
+    """The settings without nesting and without the taxonomy itself, under names that suit a message."""
+    if isinstance(classifier, Softmax):
+        return {"head": head_name(classifier), **describe(classifier)}
+    settings = _proxy_settings(classifier)
+    if classifier.taxonomy is not None:
         settings["hierarchy_weight"] = classifier.hierarchy_weight
-    return {**settings, "head": head.pop("name"), **{f"the head's {name}": value for name, value in head.items()}}
+    head = _head_settings(classifier.head)
+    settings["head"] = head.pop("name")
+    for name, value in head.items():
+        settings[f"the head's {name}"] = value
+    return settings
 
 
-def rebuild(settings: dict[str, Any]) -> ProxyClassifier:
-    """With placeholders for its weights, so the taxonomy is not embedded again."""
-    settings = settings | {"head": make_head(**settings["head"])}
-    tied = settings.pop("taxonomy", None)
-    classifier = ProxyClassifier(settings["head"].in_features, **settings)
-    if tied:
-        tree, nodes, classes, classifier.hierarchy_weight = tied
-        classifier.taxonomy = Taxonomy(Hierarchy(**tree), nodes)
-        classifier.taxonomy.classes = tuple(classes)
-        classifier.proxies.anchors = torch.zeros(len(nodes), classifier.head.dim)
+def rebuild(settings: dict[str, Any]) -> Classifier:
+    """The classifier that ``describe`` described, with placeholders for ``load_weights`` to replace."""
+    if "head" not in settings:
+        return Softmax(settings["in_features"], settings["num_classes"])
+    head = make_head(**settings["head"])
+    classifier = ProxyClassifier(
+        head.in_features,
+        settings["num_classes"],
+        head=head,
+        distance=settings["distance"],
+        temperature=settings["temperature"],
+    )
+    if "taxonomy" in settings:
+        from riemhbp.nn._taxonomy import rebuild_taxonomy
+
+        # The anchors are among the weights, so the taxonomy need not be embedded again.
+        tree, nodes, classes, hierarchy_weight = settings["taxonomy"]
+        classifier.taxonomy = rebuild_taxonomy(tree, nodes, classes)
+        classifier.hierarchy_weight = hierarchy_weight
+        classifier.proxies.anchors = torch.zeros(len(nodes), head.dim)
     return classifier
 
 
 def weights_of(model: nn.Module) -> dict[str, np.ndarray]:
+    """The model's ``state_dict``, as arrays."""
     return {name: tensor.detach().cpu().numpy() for name, tensor in model.state_dict().items()}
 
 
 def load_weights(model: nn.Module, arrays: dict[str, np.ndarray]) -> None:
-    """Also takes over their dtypes, and leaves the model in eval mode."""
+    """The inverse of ``weights_of``. The model takes the arrays' dtypes, and is left in eval mode."""
     weights = {name: torch.from_numpy(array) for name, array in arrays.items()}
     for name, tensor in weights.items():
         check_finite(name, tensor)
     model.load_state_dict(weights, assign=True)
     model.eval()
+
+
+def _head_settings(head: Head) -> dict[str, Any]:
+    """The arguments of ``make_head``."""
+    name = head_name(head)
+    settings: dict[str, Any] = {"name": name}
+    for argument in argument_names(name):
+        if argument != "c":  # the manifold holds it
+            settings[argument] = getattr(head, argument)
+    space = head.manifold
+    settings["manifold"] = manifold_name(space)
+    # The weights restore c exactly. A learned c may lie a rounding error past its bound, so it starts at 1.
+    settings["c"] = 1 if space.learnable else space.c.item()
+    settings["learn_curvature"] = space.learnable
+    return settings
+
+
+def _proxy_settings(classifier: ProxyClassifier) -> dict[str, Any]:
+    proxies = classifier.proxies
+    return {"num_classes": proxies.num_classes, "distance": proxies.distance, "temperature": proxies.temperature}

@@ -10,6 +10,7 @@ from torch import Tensor
 from riemhbp._runtime.errors import InputError, check_count
 from riemhbp.embedding import Embedding
 from riemhbp.estimators import HyperbolicClassifier
+from riemhbp.estimators._internal import class_numbers, class_points
 from riemhbp.nn import Proxies
 from riemhbp.nn._internal import check_labels
 from riemhbp.plot._figure import axes, legend, shortened
@@ -89,9 +90,9 @@ def samples(
 def classes(classifier: HyperbolicClassifier, X: Any, y: Any, *, ax: Any = None) -> Any:
     """``samples`` for a fitted ``HyperbolicClassifier``, the rows ``X`` and their labels ``y``."""
     tangents, space = torch.tensor(np.asarray(classifier.transform(X))), classifier.model_.manifold
-    check_labels(labels := classifier._codes(y), tangents.shape[:1], len(classifier.classes_))
+    check_labels(labels := class_numbers(classifier, y), tangents.shape[:1], len(classifier.classes_))
     return _samples(
-        space, space.from_tangent(tangents), labels, classifier._proxies(), classifier.classes_.tolist(), ax
+        space, space.from_tangent(tangents), labels, class_points(classifier), classifier.classes_.tolist(), ax
     )
 
 

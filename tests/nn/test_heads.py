@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp.nn._kernels import kernel_penalty
+from riemhbp.nn._heads._kr import kernel_penalty
 
 PLAIN = {"manifold": "euclidean", "rescale": False, "constant": None}
 

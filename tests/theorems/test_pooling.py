@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 
 import riemhbp as rh
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.nn._kernels import kernel_penalty
+from riemhbp.nn._heads._kr import kernel_penalty
 from tests.theorems.scenes import settings
 
 

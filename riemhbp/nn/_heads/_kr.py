@@ -1,0 +1,139 @@
+"""Learned low-rank bilinear pooling, with kernel approximation regularisation (KR)."""
+
+import torch
+from torch import Tensor, nn
+
+from riemhbp._runtime.errors import check_choice, check_count, check_positive
+from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.manifolds._internal import as_distance, pairwise_implicit, result_dtype, rounded
+from riemhbp.nn._heads._base import CONSTANT, DIM, Head, MaxRadius, constant_width, with_constant
+
+_KERNELS = ("polynomial", "exponential")
+_PENALTY_ROWS = 64  # the penalty compares all pairs of rows, so a sample keeps its cost the same at any batch size
+
+
+class KRHead(Head):
+    """b = Pᵀ Σ_r (U_rᵀx ∘ V_rᵀx), with a penalty that holds b_i·b_j near a kernel: Song et al.'s HBP-KR.
+
+    Args:
+        in_features: The width of the features.
+        dim: The dimension of the manifold.
+        constant: Appended to x, so that b tells x from -x. ``None`` gives the paper's form.
+        heads: The number of terms in the sum.
+        rank: The number of columns of each U_r and V_r.
+        kernel: ``"polynomial"``, (x·y)², or ``"exponential"``, exp(|x·y|).
+        kr_weight: The penalty's weight in ``ProxyClassifier.loss``. 0 turns it off.
+
+    The other arguments are ``LinearHead``'s.
+    """
+
+    sample_seed: Tensor  # picks the penalty's rows; as a buffer, it lets a resumed run pick what an unbroken one would
+
+    def __init__(
+        self,
+        in_features: int,
+        dim: int = DIM,
+        *,
+        manifold: str | geoopt.Manifold = "lorentz",
+        c: float | None = None,
+        max_radius: MaxRadius = "auto",
+        rescale: bool = True,
+        constant: float | None = CONSTANT,
+        heads: int = 3,
+        rank: int = 64,
+        kernel: str = "polynomial",
+        kr_weight: float = 1.0,
+    ) -> None:
+        super().__init__(in_features, dim, manifold=manifold, c=c, max_radius=max_radius, rescale=rescale)
+        check_count("heads", heads)
+        check_count("rank", rank)
+        check_choice("kernel", kernel, _KERNELS)
+        check_positive("kr_weight", kr_weight, or_zero=True)
+        self.constant = constant
+        self.heads = heads
+        self.rank = rank
+        self.kernel = kernel
+        self.kr_weight = kr_weight
+
+        # With these starts, b_i·b_j is an unbiased estimate of (x_i·x_j)² whenever dim >= rank.
+        width = in_features + constant_width(constant)
+        columns = heads * rank
+        standard_deviation = columns**-0.25
+        self.u = nn.Parameter(torch.randn(width, columns) * standard_deviation)
+        self.v = nn.Parameter(torch.randn(width, columns) * standard_deviation)
+        self.p = nn.Parameter(nn.init.orthogonal_(torch.empty(rank, dim)))
+        self.register_buffer("sample_seed", torch.randint(2**31, ()))
+
+    def penalty(self, features: Tensor) -> Tensor:
+        """The unweighted KR penalty on at most 64 random rows. It trains the head only, not the backbone."""
+        return self._penalty(self._scaled(features, track=False))
+
+    def _sum_of_terms(self, x: Tensor) -> Tensor:
+        """z = Σ_r (U_rᵀx ∘ V_rᵀx), ``(..., rank)``."""
+        x = with_constant(x, self.constant)
+        terms = (x @ self.u) * (x @ self.v)
+        return terms.unflatten(-1, (self.heads, self.rank)).sum(-2)
+
+    def _pool(self, x: Tensor) -> Tensor:
+        return self._sum_of_terms(x) @ self.p
+
+    def _distances(self, x: Tensor, proxies: Tensor, distance: str) -> Tensor:
+        """Where z is narrower than b = Pᵀz, b is never built: |b|² = zᵀ(PPᵀ)z and b·t = z·(Pt)."""
+        if self.rank >= self.dim:
+            return super()._distances(x, proxies, distance)
+        z = self._sum_of_terms(x).double()
+        p = self.p.double()
+        gram = p @ p.T
+        squared_lengths = (z @ gram * z).sum(1, keepdim=True).clamp_min(0)  # rounding can leave it just below 0
+        shrinkage = self._shrinkage(squared_lengths)
+
+        def products(t: Tensor) -> Tensor:
+            return shrinkage * (z @ (p @ t.T))
+
+        def build(rows: Tensor) -> Tensor:
+            return (shrinkage[rows] * z[rows]) @ p
+
+        squared = pairwise_implicit(self.manifold, squared_lengths * shrinkage.square(), products, build, proxies)
+        return rounded(as_distance(self.manifold, squared, distance), x, proxies)
+
+    def _weighted_penalty(self, x: Tensor) -> Tensor | float:
+        if self.kr_weight == 0:
+            return 0.0
+        return self.kr_weight * self._penalty(x)
+
+    def _penalty(self, x: Tensor) -> Tensor:
+        x = x.detach()  # if the penalty reached the backbone, the backbone would meet it by collapsing x
+        rows = self._sample(x.reshape(-1, self.in_features))
+        return kernel_penalty(with_constant(rows, self.constant), self._pool(rows), self.kernel)
+
+    def _sample(self, rows: Tensor) -> Tensor:
+        """The rows that the penalty compares. Only training moves on to another sample."""
+        if len(rows) <= _PENALTY_ROWS:
+            return rows
+        generator = torch.Generator().manual_seed(int(self.sample_seed))
+        chosen = torch.randperm(len(rows), generator=generator)[:_PENALTY_ROWS]
+        if self.training:
+            self.sample_seed += 1
+        return rows[chosen]
+
+
+def kernel_penalty(x: Tensor, pooled: Tensor, kernel: str) -> Tensor:
+    """Song et al.'s Eq. 10, made relative: Σ_ij (b_i·b_j - κ(x_i, x_j))² / Σ_ij κ(x_i, x_j)².
+
+    The division frees the penalty from the size of x. Undivided, it grows as |x|⁸.
+    """
+    x = x.double()
+    b = pooled.double()
+    products = x @ x.T
+    approximation = b @ b.T
+    if kernel == "polynomial":
+        target = products.square()
+    else:
+        # Both sides are divided by the largest value of κ, so that exp cannot overflow. The ratio stays the same.
+        largest = products.abs().max()
+        target = (products.abs() - largest).exp()
+        approximation = approximation * (-largest).exp()
+    size = target.square().mean()
+    size = size.masked_fill(size == 0, 1)  # rows of zeros would give 0 / 0
+    penalty = (approximation - target).square().mean() / size
+    return penalty.to(result_dtype(pooled))
