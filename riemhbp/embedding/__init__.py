@@ -1,4 +1,4 @@
-"""Named points, and their file."""
+"""Named points, their file, and the search for the nearest of them."""
 
 from riemhbp.embedding._embedding import Embedding
 

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from riemhbp._io import archive
 from riemhbp._runtime.errors import InputError, check_count
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.embedding._export import export
+from riemhbp.embedding import _export, _file
+from riemhbp.embedding._contents import Contents
+from riemhbp.embedding._neighbours import nearest_points
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.hierarchy._internal import Lookup, as_name
-from riemhbp.manifolds._internal import resolve
+from riemhbp.manifolds._internal import check_points, resolve, snapshot
 
 
 class Embedding:
@@ -31,6 +32,9 @@ class Embedding:
     Each argument is kept as an attribute.
     """
 
+    # The trainer that made the points. This default also serves for a pickle that lacks the attribute.
+    _method: str | None = None
+
     def __init__(
         self,
         names: Iterable[str],
@@ -42,8 +46,9 @@ class Embedding:
     ) -> None:
         self.names = tuple(map(as_name, names))
         self.labels = self.names if labels is None else tuple(map(str, labels))
-        self.points = torch.as_tensor(points, dtype=torch.float64, device="cpu").detach().as_subclass(Tensor).clone()
-        self.manifold = resolve(manifold)._snapshot()
+        points = torch.as_tensor(points, dtype=torch.float64, device="cpu")
+        self.points = points.detach().as_subclass(Tensor).clone()  # a plain tensor, even from a ManifoldParameter
+        self.manifold = snapshot(resolve(manifold))
         self.edges = np.zeros((0, 2), np.int64) if edges is None else np.array(edges)
         self._position = Lookup(self.names, self.labels)
         self._positions = self._position.positions
@@ -67,16 +72,20 @@ class Embedding:
 
     def centroid(self, names: Iterable[str]) -> Tensor:
         """The closed-form centroid of several nodes."""
-        return self.manifold.centroid(self.points[self._several(names)])
+        return self.manifold.centroid(self.points[self._positions_of(names)])
 
     def nearest(self, name: str | Iterable[str], k: int = 5) -> list[tuple[str, float]]:
         """The ``k`` other nodes nearest to one, or to the centroid of several, as (name, geodesic distance)."""
         check_count("k", k)
-        asked = self._several(name)
+        asked = self._positions_of(name)
         query = self.points[asked[0]] if len(asked) == 1 else self.manifold.centroid(self.points[asked])
-        distances = self.manifold.dist(query, self.points)
-        others = [other for other in distances.argsort(stable=True)[: k + len(asked)].tolist() if other not in asked]
-        return [(self.names[other], distances[other].item()) for other in others[:k]]
+        exclude = torch.tensor(asked).unique()
+        k = min(k, len(self) - len(exclude))
+        if k == 0:
+            return []
+        distances, positions = nearest_points(self.manifold, query[None], self.points, k, exclude=exclude[None])
+        names = [self.names[position] for position in positions[0].tolist()]
+        return list(zip(names, distances[0].tolist(), strict=True))
 
     def hierarchy(self) -> Hierarchy:
         """The hierarchy of ``edges``."""
@@ -85,17 +94,15 @@ class Embedding:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one npz file, whole or not at all."""
-        header = {"manifold": self.manifold._key, "c": self.manifold.c.item(), "names": self.names}
-        labels = None if self.labels == self.names else self.labels
-        arrays = {"points": self.points.numpy(), "edges": self.edges.astype(np.int64)}
-        archive.write(path, "embedding", {**header, "labels": labels}, arrays)
+        _file.write(path, self._contents())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
-        with archive.opened(path, "embedding") as (header, arrays):
-            manifold = resolve(header["manifold"], header["c"])
-            return cls(header["names"], arrays["points"], manifold, labels=header["labels"], edges=arrays["edges"])
+        with _file.opened(path) as saved:
+            embedding = cls(saved.names, saved.points, saved.manifold, labels=saved.labels, edges=saved.edges)
+        embedding._method = saved.method
+        return embedding
 
     def export(
         self,
@@ -113,43 +120,62 @@ class Embedding:
             coordinates: ``"ball"``, ``"hyperboloid"`` or ``"tangent"``. By default those of ``points``.
             raw: In CSV, put no apostrophe before names that a spreadsheet would run as formulas.
         """
-        export(self, path, format, coordinates, raw)
+        _export.export(self._contents(), path, format, coordinates, raw)
 
     def _radii(self) -> np.ndarray:
         """√c times the distances from the origin; in Euclidean space, those distances."""
         return self.manifold.to_tangent(self.points).norm(dim=1).numpy() * (self.manifold.c.item() ** 0.5 or 1)
 
-    def _several(self, names: str | Iterable[str]) -> list[int]:
-        several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        return [self._position(name) for name in several]
+    def _contents(self) -> Contents:
+        return Contents(self.names, self.labels, self.points, self.manifold, self.edges, self._method)
+
+    def _positions_of(self, names: str | Iterable[str]) -> list[int]:
+        """The positions of one name or label, or of several."""
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            return [self._position(names)]
+        return [self._position(name) for name in names]
 
     def _check_shapes(self) -> None:
-        count, edges = len(self), self.edges
-        if len(self._positions) < count:
-            raise InputError(f"The name {Counter(self.names).most_common(1)[0][0]!r} is given more than once.")
+        count = len(self)
+        if len(self._position.positions) < count:
+            repeated, _ = Counter(self.names).most_common(1)[0]
+            raise InputError(f"The name {repeated!r} is given more than once.")
         if self.points.ndim != 2 or len(self.points) != count or len(self.labels) != count:
             raise InputError(
                 f"Expected a row of points and a label for each of {count} names, "
                 f"got points of shape {tuple(self.points.shape)} and {len(self.labels)} labels."
             )
-        if edges.shape[1:] != (2,) or edges.dtype.kind not in "iu" or ((edges < 0) | (edges >= count)).any():
+        are_pairs = self.edges.shape[1:] == (2,) and self.edges.dtype.kind in "iu"
+        if not are_pairs or (self.edges < 0).any() or (self.edges >= count).any():
             raise InputError(f"edges must be whole numbers from 0 to {count - 1}, of shape (edges, 2).")
 
     def _check_points(self) -> None:
-        def valid(rows: Tensor) -> bool:
-            return bool(rows.isfinite().all()) and self.manifold.check_point_on_manifold(rows)
-
-        self.manifold._check(self.points)
-        if valid(self.points):
+        check_points(self.manifold, self.points)
+        if self._on_manifold(self.points):
             return
-        rows = torch.arange(len(self))
-        while len(rows) > 1:
-            first, second = rows.chunk(2)
-            rows = second if valid(self.points[first]) else first
-        name, point = self.names[int(rows)], self.points[int(rows)].tolist()
-        raise InputError(f"The point of {name!r}, {point}, does not lie on {self.manifold}.")
+        # The manifold judges a whole set at once, so the first bad point is found by bisection.
+        suspects = torch.arange(len(self))
+        while len(suspects) > 1:
+            first_half, second_half = suspects.chunk(2)
+            suspects = second_half if self._on_manifold(self.points[first_half]) else first_half
+        bad = int(suspects)
+        point = self.points[bad].tolist()
+        raise InputError(f"The point of {self.names[bad]!r}, {point}, does not lie on {self.manifold}.")
+
+    def _on_manifold(self, points: Tensor) -> bool:
+        return bool(points.isfinite().all()) and self.manifold.check_point_on_manifold(points)
 
 
 def lookup_of(embedding: Embedding) -> Lookup:
     """What finds a node's position in ``embedding`` by its name or label."""
     return embedding._position
+
+
+def record_method(embedding: Embedding, method: str | None) -> None:
+    """Note which trainer made ``embedding``, so that its file says so."""
+    embedding._method = method
+
+
+def method_of(embedding: Embedding) -> str | None:
+    """The trainer that made ``embedding``, if that was recorded."""
+    return embedding._method

@@ -4,79 +4,108 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from torch import Tensor
 
 from riemhbp._io.atomic import replacing
 from riemhbp._io.table import write_csv
-from riemhbp._runtime.errors import InputError, check_choice, refuse
+from riemhbp._runtime.errors import InputError, check_choice
+from riemhbp.embedding._contents import Contents
 from riemhbp.manifolds import Lorentz
+from riemhbp.manifolds._internal import Geometry, from_spatial, is_hyperbolic, spatial
 
-if TYPE_CHECKING:
-    from riemhbp.embedding._embedding import Embedding
-
-_SUFFIXES = {".csv": "csv", ".npz": "npz", ".txt": "word2vec", ".vec": "word2vec"}
+_FORMATS = ("csv", "npz", "word2vec")
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".npz": "npz", ".txt": "word2vec", ".vec": "word2vec"}
+_COORDINATES = ("tangent", "ball", "hyperboloid")
 
 
 def export(
-    embedding: "Embedding", path: str | os.PathLike[str], format: str | None, coordinates: str | None, raw: bool
+    contents: Contents, path: str | os.PathLike[str], format: str | None, coordinates: str | None, raw: bool
 ) -> None:
-    if (format := format or _SUFFIXES.get(Path(path).suffix.lower())) is None:
-        raise InputError(f"Cannot tell a format from {path}. End it in {', '.join(_SUFFIXES)}, or name the format.")
-    check_choice("format", format, ("csv", "npz", "word2vec"))
-    refuse(["raw"] * (raw and format != "csv"), "only CSV guards names against spreadsheets")
-    points = _coordinates(embedding, coordinates).numpy()
+    """The work of ``Embedding.export``, which describes the arguments."""
+    if not format:
+        format = _format_from_suffix(path)
+    check_choice("format", format, _FORMATS)
+    if raw and format != "csv":
+        raise InputError("raw cannot be used here: only CSV guards names against spreadsheets.")
+
+    points = _in_coordinates(contents.manifold, contents.points, coordinates).numpy()
     if format == "csv":
-        rows = (
-            [name, label, *row]
-            for name, label, row in zip(embedding.names, embedding.labels, points.tolist(), strict=True)
-        )
-        write_csv(path, ["name", "label", *(f"x{axis}" for axis in range(points.shape[1]))], rows, raw)
+        _write_csv(path, contents, points, raw)
     elif format == "npz":
-        _npz(path, embedding, points)
+        _write_npz(path, contents, points)
     else:
-        _word2vec(path, embedding.names, points)
+        _write_word2vec(path, contents.names, points)
 
 
-def _coordinates(embedding: "Embedding", coordinates: str | None) -> Tensor:
-    space, points = embedding.manifold, embedding.points
-    forms: dict[str, Callable[[Tensor], Tensor]] = {"tangent": space.to_tangent, "ball": space.to_ball}
-    forms["hyperboloid"] = lambda x: Lorentz(space.c)._point(space._spatial(x), x)
+def _format_from_suffix(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMAT_OF_SUFFIX:
+        known = ", ".join(_FORMAT_OF_SUFFIX)
+        raise InputError(f"Cannot tell a format from {path}. End it in {known}, or name the format.")
+    return _FORMAT_OF_SUFFIX[suffix]
+
+
+def _in_coordinates(space: Geometry, points: Tensor, coordinates: str | None) -> Tensor:
     if coordinates is None:
         return points
-    check_choice("coordinates", coordinates, forms)
-    refuse(
-        [f"{coordinates} coordinates"] * bool(space.c == 0 and coordinates != "tangent"), "the embedding is Euclidean"
-    )
-    return forms[coordinates](points)
+    check_choice("coordinates", coordinates, _COORDINATES)
+    if coordinates == "tangent":
+        return space.to_tangent(points)
+    if not is_hyperbolic(space):
+        raise InputError(f"{coordinates} coordinates cannot be used here: the embedding is Euclidean.")
+    if coordinates == "ball":
+        return space.to_ball(points)
+    return from_spatial(Lorentz(space.c), spatial(space, points), like=points)
 
 
-def _npz(path: str | os.PathLike[str], embedding: "Embedding", points: np.ndarray) -> None:
-    if lost := [text for text in (*embedding.names, *embedding.labels) if text.endswith("\0")]:
-        raise InputError(f"numpy would drop the zero character at the end of {lost[0]!r}. Export to CSV.")
-    arrays = {"names": embedding.names, "labels": embedding.labels, "points": points, "edges": embedding.edges}
+def _write_csv(path: str | os.PathLike[str], contents: Contents, points: np.ndarray, raw: bool) -> None:
+    axes = [f"x{axis}" for axis in range(points.shape[1])]
+    nodes = zip(contents.names, contents.labels, points.tolist(), strict=True)
+    rows = ([name, label, *point] for name, label, point in nodes)
+    write_csv(path, ["name", "label", *axes], rows, raw)
+
+
+def _write_npz(path: str | os.PathLike[str], contents: Contents, points: np.ndarray) -> None:
+    for text in (*contents.names, *contents.labels):
+        if text.endswith("\0"):
+            raise InputError(f"numpy would drop the zero character at the end of {text!r}. Export to CSV.")
     with replacing(path) as stream:
         np.savez(
-            stream, allow_pickle=False, c=embedding.manifold.c.item(), **{k: np.array(v) for k, v in arrays.items()}
+            stream,
+            allow_pickle=False,
+            c=contents.manifold.c.item(),
+            names=np.array(contents.names),
+            labels=np.array(contents.labels),
+            points=points,
+            edges=contents.edges,
         )
 
 
-def _word2vec(path: str | os.PathLike[str], names: tuple[str, ...], points: np.ndarray) -> None:
+def _write_word2vec(path: str | os.PathLike[str], names: Sequence[str], points: np.ndarray) -> None:
+    """A line with the two sizes, then a line for each point. Spaces separate the fields, so a name can hold none."""
     words = [re.sub(r"\s", "_", name) for name in names]
-    uses = Counter(words)
-    if clash := next((word for word in words if uses[word] > 1), None):
-        both = " and ".join(repr(name) for name, word in zip(names, words, strict=True) if word == clash)
-        raise InputError(
-            f"word2vec has no white space in names, so {both} would collide as {clash!r}. Export to CSV or npz."
-        )
+    _check_distinct(words, names)
     with replacing(path) as stream:
         stream.write(f"{len(words)} {points.shape[1]}\n".encode())
-        stream.writelines(
-            f"{word} {' '.join(map(repr, row))}\n".encode() for word, row in zip(words, points.tolist(), strict=True)
-        )
-    if changed := len(set(names) - set(words)):
+        for word, point in zip(words, points.tolist(), strict=True):
+            numbers = " ".join(map(repr, point))
+            stream.write(f"{word} {numbers}\n".encode())
+
+    changed = len(set(names) - set(words))
+    if changed > 0:
+        # The warning points at the caller of Embedding.export.
         warnings.warn(f"White space became _ in {changed:,} of the names.", stacklevel=4)
+
+
+def _check_distinct(words: Sequence[str], names: Sequence[str]) -> None:
+    for repeated, uses in Counter(words).items():
+        if uses > 1:
+            sources = [repr(name) for name, word in zip(names, words, strict=True) if word == repeated]
+            raise InputError(
+                f"word2vec has no white space in names, so {' and '.join(sources)} would collide as {repeated!r}. "
+                "Export to CSV or npz."
+            )

@@ -1,5 +1,6 @@
 """What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
 
-from riemhbp.embedding._embedding import lookup_of
+from riemhbp.embedding._embedding import lookup_of, method_of, record_method
+from riemhbp.embedding._neighbours import nearest_points
 
-__all__ = ["lookup_of"]
+__all__ = ["lookup_of", "method_of", "nearest_points", "record_method"]
