@@ -1,10 +1,11 @@
 """Figures in which users' text stays text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from riemhbp._runtime.extras import needs
 
-_LONGEST = 32
+_LONGEST_TEXT = 32  # characters; a longer label would crowd out its neighbours
 
 
 def axes(ax: Any, size: tuple[float, float]) -> Any:
@@ -13,15 +14,27 @@ def axes(ax: Any, size: tuple[float, float]) -> Any:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
-    return FigureCanvasAgg(Figure(size, layout="constrained")).figure.subplots() if ax is None else ax
+    if ax is not None:
+        return ax
+    canvas = FigureCanvasAgg(Figure(size, layout="constrained"))
+    return canvas.figure.subplots()
 
 
 def shortened(text: object) -> str:
+    """The text on one line, and cut off with an ellipsis if it is long."""
     line = " ".join(str(text).split())
-    return line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"
+    if len(line) <= _LONGEST_TEXT:
+        return line
+    return line[: _LONGEST_TEXT - 1] + "…"
 
 
-def legend(ax: Any, handles: list[Any], names: list[Any], **options: Any) -> None:
-    """matplotlib would read ``$`` as a formula, and could hide a name that starts with ``_``."""
-    for text, name in zip(ax.legend(handles, ["-"] * len(handles), **options).get_texts(), names, strict=True):
+def legend(ax: Any, handles: Sequence[Any], names: Sequence[object]) -> None:
+    """A legend that shows the names as they are.
+
+    matplotlib would read ``$`` as a formula, and could hide a name that starts with ``_``. So it is given
+    placeholders, and the names are put in afterwards.
+    """
+    placeholders = ["-"] * len(handles)
+    box = ax.legend(handles, placeholders, loc="upper right", fontsize=8)
+    for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=shortened(name), parse_math=False)

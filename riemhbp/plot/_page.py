@@ -3,13 +3,15 @@
 import json
 import os
 from importlib import resources
+from typing import Any
 
 from riemhbp._io.atomic import replacing
 from riemhbp._runtime.errors import InputError
 from riemhbp.embedding import Embedding
+from riemhbp.embedding._internal import lookup_of
 from riemhbp.plot._layout import COLOURS, GREY, lay_out
 
-_MOST_NODES = 200_000
+_MOST_NODES = 200_000  # the page moves every node on each frame of a drag
 
 
 def page(
@@ -24,18 +26,36 @@ def page(
 
     The options are ``disk``'s.
     """
-    if len(embedding) > _MOST_NODES:
-        raise InputError(f"A page holds up to {_MOST_NODES:,} nodes, and this embedding has {len(embedding):,}.")
-    middle = None if center is None else embedding._position(center)
+    check_page_size(len(embedding))
+    center_node = None if center is None else lookup_of(embedding)(center)
     layout = lay_out(embedding, projection, shrink, browsing=True)
-    data = {"names": embedding.names, "labels": embedding.labels, "edges": embedding.edges.tolist(), "center": middle}
-    data |= {"x": layout.z.real.tolist(), "y": layout.z.imag.tolist(), "size": layout.size.tolist()}
-    data |= {"branch": (layout.branch + 1).tolist(), "colours": [GREY, *COLOURS], "caption": layout.caption}
+    data = {
+        "names": embedding.names,
+        "labels": embedding.labels,
+        "edges": embedding.edges.tolist(),
+        "center": center_node,
+        "x": layout.z.real.tolist(),
+        "y": layout.z.imag.tolist(),
+        "size": layout.size.tolist(),
+        "branch": (layout.branch + 1).tolist(),  # so that -1, for no branch, picks the grey
+        "colours": [GREY, *COLOURS],
+        "caption": layout.caption,
+    }
+    with replacing(path) as stream:
+        stream.write(_html(data).encode())
+
+
+def check_page_size(node_count: int) -> None:
+    """Require that a page can hold this many nodes. A command asks before it trains."""
+    if node_count > _MOST_NODES:
+        raise InputError(f"A page holds up to {_MOST_NODES:,} nodes, and this embedding has {node_count:,}.")
+
+
+def _html(data: dict[str, Any]) -> str:
     files = resources.files(__package__)
-    html = (
-        files.joinpath("page.html")
-        .read_text("utf-8")
-        .replace("/*script*/", files.joinpath("page.js").read_text("utf-8"))
-    )
-    with replacing(path) as stream:  # without a `<`, no name can end the element that holds it
-        stream.write(html.replace("/*data*/", json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")).encode())
+    template = files.joinpath("page.html").read_text("utf-8")
+    script = files.joinpath("page.js").read_text("utf-8")
+    # Without a `<`, no name can end the element that holds it.
+    safe_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    # The data goes in last, so that no name is taken for a placeholder.
+    return template.replace("/*script*/", script).replace("/*data*/", safe_json)

@@ -1,0 +1,78 @@
+"""A classifier's samples and proxies in the Poincaré disk.
+
+The classifiers' packages are imported where they are used, so that a picture of a hierarchy loads neither.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from riemhbp._runtime.errors import InputError
+from riemhbp.manifolds._internal import Geometry, check_points
+from riemhbp.plot._disk import DISK_SIZE, draw_frame
+from riemhbp.plot._figure import axes, legend
+from riemhbp.plot._layout import COLOURS, caption_of, in_disk, plane
+
+if TYPE_CHECKING:
+    from riemhbp.estimators import HyperbolicClassifier
+    from riemhbp.nn import Proxies
+
+
+def samples(
+    points: Tensor, labels: Tensor, proxies: "Proxies", *, class_names: Sequence[str] | None = None, ax: Any = None
+) -> Any:
+    """Samples as dots and their classes' proxies as stars. More than two dimensions are projected as by ``"pca"``.
+
+    Args:
+        points: ``(n, coordinates)``, from a head.
+        labels: Their classes, ``(n,)``.
+        proxies: A ``ProxyClassifier``'s ``proxies``.
+        class_names: For the legend, which is drawn for up to ten classes.
+        ax: matplotlib axes to draw on.
+    """
+    from riemhbp.nn._internal import check_labels
+
+    count = proxies.num_classes
+    check_points(proxies.manifold, points, proxies.weight, axes=2)
+    check_labels(labels, points.shape[:-1], count)
+    if class_names is None:
+        class_names = [str(number) for number in range(count)]
+    if len(class_names) < count:
+        raise InputError(f"Expected a name for each of {count} classes, got {len(class_names)}.")
+    return _draw(proxies.manifold, points, labels, proxies.weight, list(class_names)[:count], ax)
+
+
+def classes(classifier: "HyperbolicClassifier", X: Any, y: Any, *, ax: Any = None) -> Any:
+    """``samples`` for a fitted ``HyperbolicClassifier``, the rows ``X`` and their labels ``y``."""
+    from riemhbp.estimators._internal import class_numbers, class_points
+    from riemhbp.nn._internal import check_labels
+
+    tangents = torch.tensor(np.asarray(classifier.transform(X)))
+    labels = class_numbers(classifier, y)
+    check_labels(labels, tangents.shape[:1], len(classifier.classes_))
+    space = classifier.model_.manifold
+    points = space.from_tangent(tangents)
+    return _draw(space, points, labels, class_points(classifier), classifier.classes_.tolist(), ax)
+
+
+def _draw(
+    space: Geometry, points: Tensor, labels: Tensor, proxies: Tensor, class_names: Sequence[object], ax: Any
+) -> Any:
+    count = len(proxies)
+    tangents, notes = plane(space, torch.cat([proxies, points]))  # together, so that they share one projection
+    z = in_disk(tangents)
+    stars = z[:count]
+    dots = z[count:]
+    colours = np.resize(COLOURS, count)  # repeats them if there are more classes
+
+    ax = axes(ax, DISK_SIZE)
+    ax.scatter(dots.real, dots.imag, s=8, c=colours[labels.cpu().numpy()], alpha=0.5, linewidths=0)
+    ax.scatter(stars.real, stars.imag, s=200, c=colours, marker="*", edgecolors="black", linewidths=0.6)
+    if count <= len(COLOURS):
+        handles = [ax.scatter([], [], s=30, c=colour) for colour in colours]
+        legend(ax, handles, class_names)
+    draw_frame(ax, caption_of([*notes, "stars are proxies"]))
+    return ax.figure
