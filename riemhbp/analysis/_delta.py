@@ -1,28 +1,32 @@
 """Gromov's delta: how far a metric space is from a tree."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 import torch
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
 from riemhbp._runtime.errors import InputError, check_count, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds._internal import as_matrix, resolve
+from riemhbp.manifolds._internal import as_matrix, resolve, snapshot
 
 _SIZE = 400
 _SAMPLES = 10
 _LARGEST_SIZE = 2000  # the time can grow as its fourth power
+_SOURCES_AT_ONCE = 32  # Dijkstra's algorithm gives the distances to all nodes, so this bounds the memory
 
 
 @dataclass(frozen=True)
 class Delta:
-    """Of the three ways to pair up four points, take the two largest sums of distances. Delta is half their
-    difference, at its largest over all four points.
+    """Gromov's four-point delta.
+
+    Four points can be paired up in three ways, which give three sums of distances:
+
+        d(a, b) + d(c, d),   d(a, c) + d(b, d),   d(a, d) + d(b, c)
+
+    Their delta is (largest sum - second largest sum) / 2. A space's delta is the largest over any four of its points.
 
     Attributes:
         delta: 0 for a tree, and at most half of the diameter.
@@ -45,19 +49,24 @@ def graph_delta(edge_index: Any, *, size: int = _SIZE, samples: int = _SAMPLES, 
         samples: The number of those sets.
         seed: Seeds them.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import dijkstra
+
     edges = np.asarray(edge_index)
-    if edges.ndim != 2 or len(edges) != 2 or not edges.size or edges.dtype.kind not in "iu":
+    if edges.ndim != 2 or len(edges) != 2 or edges.size == 0 or edges.dtype.kind not in "iu":
         raise InputError(f"edge_index must be integers of shape (2, edges), got {edges.dtype} of shape {edges.shape}.")
-    nodes, ends = np.unique(edges, return_inverse=True)
-    graph = coo_array((np.ones(edges.shape[1]), tuple(ends.astype(np.int32))), (len(nodes),) * 2).tocsr()
+    nodes, renumbered = np.unique(edges, return_inverse=True)
+    sources, targets = renumbered.astype(np.int32)
+    graph = coo_array((np.ones(len(sources)), (sources, targets)), shape=(len(nodes), len(nodes))).tocsr()
 
-    def among(chosen: np.ndarray) -> np.ndarray:
-        batches = np.array_split(chosen, -(-len(chosen) // 32))
-        return np.vstack(
-            [dijkstra(graph, directed=False, indices=some, unweighted=True)[:, chosen] for some in batches]
-        )
+    def distances_among(chosen: np.ndarray) -> np.ndarray:
+        rows = []
+        for batch in np.array_split(chosen, math.ceil(len(chosen) / _SOURCES_AT_ONCE)):
+            to_all = dijkstra(graph, directed=False, indices=batch, unweighted=True)
+            rows.append(to_all[:, chosen])
+        return np.vstack(rows)
 
-    return _sampled(among, len(nodes), size, samples, seed)
+    return _sampled_delta(distances_among, len(nodes), size, samples, seed)
 
 
 def feature_delta(
@@ -69,41 +78,37 @@ def feature_delta(
     seed: int = 0,
 ) -> Delta:
     """The delta of the rows of ``features`` as points of ``manifold``. The other arguments are ``graph_delta``'s."""
-    space, points = resolve(manifold)._snapshot(), as_matrix("features", features)
+    space = snapshot(resolve(manifold))
+    points = as_matrix("features", features)
 
-    def among(chosen: np.ndarray) -> np.ndarray:
-        some = points[torch.from_numpy(chosen)]
-        return space.pairwise(some, some).numpy()
+    def distances_among(chosen: np.ndarray) -> np.ndarray:
+        sample = points[torch.from_numpy(chosen)]
+        return space.pairwise(sample, sample).numpy()
 
-    return _sampled(among, len(points), size, samples, seed)
+    return _sampled_delta(distances_among, len(points), size, samples, seed)
 
 
-def _sampled(among: Callable[[np.ndarray], np.ndarray], count: int, size: int, samples: int, seed: int) -> Delta:
+def _sampled_delta(
+    distances_among: Callable[[np.ndarray], np.ndarray], count: int, size: int, samples: int, seed: int
+) -> Delta:
+    """The largest delta within random sets of ``count`` points. ``distances_among`` gives a set's distance matrix."""
     check_count("size", size, 4)
     check_count("samples", samples)
     check_seed(seed)
     if size > _LARGEST_SIZE:
         raise InputError(f"size must be at most {_LARGEST_SIZE:,}, got {size:,}. Take more samples instead.")
-    generator, delta, diameter = np.random.default_rng(seed), 0.0, 0.0
-    for _ in range(1 if count <= size else samples):
-        distances = among(generator.permutation(count)[:size])
-        first, second = np.nonzero(np.triu(np.isfinite(distances), 1))
-        order = np.argsort(-distances[first, second])
-        delta = _widest(distances, first[order], second[order], delta)
-        diameter = max(diameter, distances[first, second].max(initial=0))
-    return Delta(delta, float(diameter), count <= size)
 
+    from riemhbp.analysis._four_points import widest
 
-@numba.njit(cache=True)
-def _widest(distances: np.ndarray, first: np.ndarray, second: np.ndarray, delta: float) -> float:
-    """Pairs come longest first. One of length 2 delta or less cannot raise delta (Cohen, Coudert and Lancin 2015)."""
-    lengths = np.empty(len(first))
-    for i in range(len(first)):
-        a, b = distances[first[i]], distances[second[i]]
-        lengths[i] = a[second[i]]
-        if lengths[i] <= 2 * delta:
-            break
-        for j in range(i):
-            c, d = first[j], second[j]
-            delta = max(delta, (lengths[i] + lengths[j] - max(a[c] + b[d], a[d] + b[c])) / 2)
-    return delta
+    exact = count <= size
+    generator = np.random.default_rng(seed)
+    delta = 0.0
+    diameter = 0.0
+    for _ in range(1 if exact else samples):
+        distances = distances_among(generator.permutation(count)[:size])
+        first, second = np.nonzero(np.triu(np.isfinite(distances), k=1))  # each connected pair, once
+        lengths = distances[first, second]
+        longest_first = np.argsort(-lengths)
+        delta = widest(distances, first[longest_first], second[longest_first], delta)
+        diameter = max(diameter, float(lengths.max(initial=0)))
+    return Delta(delta, diameter, exact)

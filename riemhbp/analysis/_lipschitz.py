@@ -5,7 +5,7 @@ from typing import Any
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import Euclidean
-from riemhbp.manifolds._internal import CHUNK, as_matrix, resolve
+from riemhbp.manifolds._internal import CHUNK, as_matrix, resolve, snapshot
 
 
 def lipschitz(inputs: Any, outputs: Any, *, manifold: str | geoopt.Manifold = "euclidean") -> float:
@@ -17,15 +17,23 @@ def lipschitz(inputs: Any, outputs: Any, *, manifold: str | geoopt.Manifold = "e
     Args:
         inputs: ``(n, features)``.
         outputs: ``(n, coordinates)``, on ``manifold``.
+        manifold: The space of the outputs: a manifold, or its name for c = 1.
     """
-    x, y, space = as_matrix("inputs", inputs), as_matrix("outputs", outputs), resolve(manifold)._snapshot()
-    if len(x) != len(y):
-        raise InputError(f"Expected one output for each of {len(x)} inputs, got {len(y)}.")
-    if (x == x[0]).all():
+    inputs = as_matrix("inputs", inputs)
+    outputs = as_matrix("outputs", outputs)
+    space = snapshot(resolve(manifold))
+    if len(inputs) != len(outputs):
+        raise InputError(f"Expected one output for each of {len(inputs)} inputs, got {len(outputs)}.")
+    if (inputs == inputs[0]).all():
         raise InputError("The estimate needs at least two different inputs.")
-    largest, rows = 0.0, max(1, CHUNK // len(x))
-    for first in range(0, len(x), rows):
-        before = Euclidean().pairwise(x[first : first + rows], x[first:])
-        after = space.pairwise(y[first : first + rows], y[first:])
-        largest = max(largest, (after / before).masked_fill(before == 0, 0).max().item())
+
+    largest = 0.0
+    height = max(1, CHUNK // len(inputs))
+    for start in range(0, len(inputs), height):
+        rows = slice(start, start + height)
+        # The pairs with an earlier row have been seen already.
+        input_distances = Euclidean().pairwise(inputs[rows], inputs[start:])
+        output_distances = space.pairwise(outputs[rows], outputs[start:])
+        ratios = (output_distances / input_distances).masked_fill(input_distances == 0, 0)
+        largest = max(largest, ratios.max().item())
     return largest
