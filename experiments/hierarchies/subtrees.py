@@ -10,7 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import riemhbp as rh
 from experiments.shared.study import Study
-from riemhbp.retrieval import _scan, _scores
+from riemhbp.embedding._internal import nearest_points
+from riemhbp.retrieval import _scores
 
 SUBTREES = ["animal.n.01", "group.n.01", "worker.n.01", "mammal.n.01"]
 CLASSIFIERS = {"nearest neighbour": KNeighborsClassifier(1), "logistic": LogisticRegression(C=1e6, max_iter=1000)}
@@ -33,8 +34,8 @@ def classify(source: str, subtrees: list[str]) -> dict[str, Any]:
             result[f"{view}, {kind}"] = {
                 name: flat_f1(classifier, x.numpy(), _scores._subtree(embedding, tree, name)) for name in subtrees
             }
-    nearest = _scan.neighbours(_scan.polar(space, points), 1, np.arange(len(tree)))[0][:, 0]
-    return {**result, "least_distance": space.dist(points, points[torch.from_numpy(nearest)]).min().item()}
+    distances, _ = nearest_points(space, points, points, 1, exclude=torch.arange(len(tree))[:, None])
+    return {**result, "least_distance": distances.min().item()}
 
 
 def main() -> None:

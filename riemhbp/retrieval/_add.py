@@ -1,10 +1,13 @@
-"""New nodes in a finished embedding."""
+"""New nodes in a finished embedding.
+
+Each new node draws some candidate points beyond its parents, and takes the one that ranks its ancestors best. Its
+*rivals* are the nodes near its parents, which are the ones that could come before those ancestors.
+"""
 
 import graphlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +17,31 @@ from torch.nn.functional import normalize
 
 from riemhbp._runtime.errors import InputError, check_seed, suggestion
 from riemhbp.embedding import Embedding
-from riemhbp.hierarchy._internal import CycleError, checked_pair, group
-from riemhbp.manifolds._internal import Geometry
-from riemhbp.retrieval import _scan
+from riemhbp.embedding._internal import lookup_of, method_of, nearest_points, record_method
+from riemhbp.hierarchy._internal import CycleError, Rows, as_name, checked_pair, group
+from riemhbp.manifolds._internal import Geometry, is_hyperbolic, radius_scale
 
-_CANDIDATES = 128
-_RIVALS = 64  # for each parent
-_FARTHEST = 28.0  # a step goes at most half of the way to this radius, so that float64 holds any chain of additions
+# Each reason below says what a constant is for. Their exact values were found by trial.
+
+_RIVALS = 64  # the nearest nodes of each old parent
+_MOST_RIVALS = 4 * _RIVALS  # a parent's new children are rivals too, up to here, so that a large family stays quick
+
+# How far out the candidates lie.
+_STEP_SAMPLE = 1000  # leaves; enough for a median
+_OUTWARD_SHARE = 0.7  # of the usual distance from a leaf to its parent; the rest of that distance is sideways
+_LENGTHS = 4  # a whole step, a half, a quarter and an eighth: a crowded parent needs its child nearer
+_DIRECTIONS = 32  # for each length
+_CANDIDATES = _LENGTHS * _DIRECTIONS
+_FARTHEST_RADIUS = 28.0  # a step goes at most half of the way to here, so that float64 holds any chain of additions
+_LEAST_ROOM = 0.02  # the radius that is taken to be left even there, so that a child never lands on its parent
+
+# In which directions they lie.
+_PARENT_BIAS = 8  # uniform weights to this power are uneven, so most candidates lie behind one parent, not between
+_TURN_RANGE = 100  # the widest turn over the narrowest, since a crowded parent may leave room only for a small one
+
+# How they are judged, beside the 1 for a nearest parent and up to 1 for the average precision.
+_DISPLACEMENT_WEIGHT = 0.5  # harm to the parents' ranking counts half as much as the node's own ranking
+_ROOM_WEIGHT = 1e-3  # small enough only to break ties
 
 
 def add(
@@ -38,86 +59,175 @@ def add(
         seed: Fixes the result.
     """
     check_seed(seed)
-    parents, count, space = _parents(embedding, pairs), len(embedding), embedding.manifold
-    index = embedding._positions | {name: count + place for place, name in enumerate(parents)}
-    links = [(index[child], index[parent]) for child in parents for parent in parents[child]]
-    edges = np.concatenate([embedding.edges, links])
-    up, step = group(edges[:, 0], edges[:, 1], len(index)), _usual_step(embedding)
-    points = torch.cat([embedding.points, embedding.points.new_zeros(len(parents), embedding.points.shape[1])])
-    old = np.unique([parent for _, parent in links if parent < count])
-    near = _scan.neighbours(_scan.polar(space, embedding.points), min(_RIVALS, count - 1), old)[0]
-    rivals = dict(zip(old.tolist(), map(set, near.tolist()), strict=True))  # the nodes that lie near each parent
-    generator = torch.Generator().manual_seed(seed)
-    for node in range(count, len(index)):
-        mine = up.nodes[up.starts[node] : up.starts[node + 1]].tolist()
-        ancestors, others = set(), set().union(*(rivals[parent] for parent in mine))
-        waiting = list(mine)
-        while waiting:
-            if (ancestor := waiting.pop()) not in ancestors:
-                ancestors.add(ancestor)
-                waiting += up.nodes[up.starts[ancestor] : up.starts[ancestor + 1]].tolist()
-        candidates = _candidates(space, points[mine], step, generator)
-        groups = (points[sorted(nodes)] for nodes in (mine, ancestors - set(mine), others - ancestors))
-        points[node] = candidates[_merit(space, candidates, *groups).argmax()]
-        rivals[node] = others
-        for parent in mine:
-            if len(rivals[parent]) < 4 * _RIVALS:
-                rivals[parent].add(node)
-    new_labels = ((labels or {}).get(name, name) for name in parents)
-    return Embedding(index, points, space, labels=[*embedding.labels, *new_labels], edges=edges)
+    new_parents = _parents_by_name(embedding, pairs)
+    new_labels = {as_name(name): label for name, label in (labels or {}).items()}
+
+    positions = dict(lookup_of(embedding).positions)
+    for name in new_parents:
+        positions[name] = len(positions)
+    new_edges = [(positions[child], positions[parent]) for child in new_parents for parent in new_parents[child]]
+    edges = np.concatenate([embedding.edges, new_edges])
+    parents = group(edges[:, 0], edges[:, 1], len(positions))
+
+    points = _with_new_points(embedding, parents, seed)
+    all_labels = [*embedding.labels, *(new_labels.get(name, name) for name in new_parents)]
+    larger = Embedding(positions.keys(), points, embedding.manifold, labels=all_labels, edges=edges)
+    record_method(larger, method_of(embedding))
+    return larger
 
 
-def _parents(embedding: Embedding, pairs: Iterable[Any]) -> dict[str, list[str]]:
-    """Each new node's parents by name, in an order that puts parents first."""
-    links = sorted({link for link in map(checked_pair, pairs) if link[0] != link[1]})
-    children, parents = {child for child, _ in links}, defaultdict(list)
+def _parents_by_name(embedding: Embedding, pairs: Iterable[Any]) -> dict[str, list[str]]:
+    """The names of each new node's parents. A new node comes after its new parents."""
+    links = sorted({(child, parent) for child, parent in map(checked_pair, pairs) if child != parent})
     if not links:
         raise InputError("There is nothing to add. Give (child, parent) pairs.")
+    new_names = {child for child, _ in links}
+    lookup = lookup_of(embedding)
+    parents = defaultdict(list)
     for child, parent in links:
-        if child in embedding._positions:
+        if child in lookup.positions:
             raise InputError(f"{child!r} is already in the embedding. To move a node, embed the hierarchy afresh.")
-        if parent not in children and parent not in embedding:
-            raise InputError(
-                f"The parent {parent!r} of {child!r} is an unknown node.{suggestion(parent, embedding.labels)}"
-            )
-        parents[child].append(parent if parent in children else embedding.names[embedding._position(parent)])
+        if parent in new_names:
+            parents[child].append(parent)
+        elif parent in embedding:
+            parents[child].append(embedding.names[lookup(parent)])  # it may have been given by its label
+        else:
+            hint = suggestion(parent, embedding.labels)
+            raise InputError(f"The parent {parent!r} of {child!r} is an unknown node.{hint}")
+
     try:
-        return {
-            name: sorted(set(parents[name]))
-            for name in graphlib.TopologicalSorter(parents).static_order()
-            if name in children
-        }
+        order = list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError as error:
-        raise CycleError(error.args[1][::-1]) from error
+        downward_path = error.args[1]
+        raise CycleError(downward_path[::-1]) from error
+    return {name: sorted(set(parents[name])) for name in order if name in new_names}
+
+
+def _with_new_points(embedding: Embedding, parents: Rows, seed: int) -> Tensor:
+    """The old points, then one for each further row of ``parents``. They are placed one at a time, in order."""
+    space = embedding.manifold
+    new_nodes = range(len(embedding), len(parents.starts) - 1)
+    points = torch.cat([embedding.points, embedding.points.new_zeros(len(new_nodes), embedding.points.shape[1])])
+    step = _usual_step(embedding)
+    old_parents = {parent for node in new_nodes for parent in _row(parents, node) if parent < len(embedding)}
+    rivals_of = _nearest_nodes(embedding, sorted(old_parents))
+    generator = torch.Generator().manual_seed(seed)
+
+    for node in new_nodes:
+        own_parents = _row(parents, node)
+        ancestors = _ancestors(parents, node)
+        rivals = {rival for parent in own_parents for rival in rivals_of[parent]}
+
+        candidates = _candidates(space, points[own_parents], step, generator)
+        merit = _merit(
+            space,
+            candidates,
+            parents=points[sorted(own_parents)],
+            higher=points[sorted(ancestors.difference(own_parents))],
+            rivals=points[sorted(rivals - ancestors)],
+        )
+        points[node] = candidates[merit.argmax()]
+
+        rivals_of[node] = rivals
+        for parent in own_parents:
+            if len(rivals_of[parent]) < _MOST_RIVALS:
+                rivals_of[parent].add(node)
+    return points
+
+
+def _row(rows: Rows, node: int) -> list[int]:
+    return rows.nodes[rows.starts[node] : rows.starts[node + 1]].tolist()
+
+
+def _ancestors(parents: Rows, node: int) -> set[int]:
+    ancestors = set()
+    waiting = _row(parents, node)
+    while waiting:
+        ancestor = waiting.pop()
+        if ancestor not in ancestors:
+            ancestors.add(ancestor)
+            waiting.extend(_row(parents, ancestor))
+    return ancestors
+
+
+def _nearest_nodes(embedding: Embedding, nodes: list[int]) -> dict[int, set[int]]:
+    """For each of these old nodes, the others that lie nearest to it."""
+    k = min(_RIVALS, len(embedding) - 1)
+    themselves = torch.tensor(nodes).unsqueeze(1)
+    _, nearest = nearest_points(embedding.manifold, embedding.points[nodes], embedding.points, k, exclude=themselves)
+    return {node: set(others) for node, others in zip(nodes, nearest.tolist(), strict=True)}
 
 
 def _usual_step(embedding: Embedding) -> float:
-    """Somewhat less than the usual distance from a leaf to its parent, of which a part is sideways."""
-    leaves = embedding.edges[~np.isin(embedding.edges[:, 0], embedding.edges[:, 1])]
-    if not len(leaves):
+    """How much farther from the origin than its parent a new node should lie, judged by the old leaves."""
+    is_leaf_edge = ~np.isin(embedding.edges[:, 0], embedding.edges[:, 1])
+    leaf_edges = embedding.edges[is_leaf_edge]
+    if len(leaf_edges) == 0:
         raise InputError("This embedding has no edges, so there is no hierarchy to add to.")
-    sample = leaves[:: 1 + len(leaves) // 1000]
-    return embedding.manifold.dist(*embedding.points[torch.from_numpy(sample.T.copy())]).median().item() * 0.7
+    stride = 1 + len(leaf_edges) // _STEP_SAMPLE
+    leaves, their_parents = leaf_edges[::stride].T.tolist()
+    lengths = embedding.manifold.dist(embedding.points[leaves], embedding.points[their_parents])
+    return lengths.median().item() * _OUTWARD_SHARE
 
 
 def _candidates(space: Geometry, parents: Tensor, step: float, generator: torch.Generator) -> Tensor:
-    """Points beyond a parent or between several, at falling shares of ``step``, and turned by up to a cap's width."""
-    tangents, root_c = space.to_tangent(parents), space.c.item() ** 0.5
-    length, random = tangents.norm(dim=1).max().item(), partial(torch.rand, generator=generator, dtype=torch.float64)
-    outward = normalize(random(_CANDIDATES, len(parents)) ** 8 @ normalize(tangents))
-    aside = normalize(random(outward.shape) - 0.5) * math.exp(-root_c * length / 2 + 1) / 100 ** random(_CANDIDATES, 1)
-    if root_c:
-        step = min(step, max(0.02, _FARTHEST - root_c * length) / 2 / root_c)
-    lengths = length + step / 2 ** (torch.arange(_CANDIDATES) // 32)
-    return space.from_tangent(lengths[:, None] * normalize(outward + aside))
+    """Random points beyond a parent, or between several, that lie up to ``step`` farther out than any of them."""
+    tangents = space.to_tangent(parents)
+    from_origin = tangents.norm(dim=1).max().item()
+    widest_turn = math.e
+    if is_hyperbolic(space):
+        parent_radius = radius_scale(space) * from_origin
+        # A node's descendants lie within an angle of about exp(-radius / 2) of its own direction.
+        widest_turn = math.exp(1 - parent_radius / 2)
+        room = max(_LEAST_ROOM, _FARTHEST_RADIUS - parent_radius)
+        step = min(step, room / 2 / radius_scale(space))
+
+    directions = _directions(normalize(tangents), widest_turn, generator)
+    halvings = torch.arange(_LENGTHS).repeat_interleave(_DIRECTIONS)
+    lengths = from_origin + step / 2**halvings
+    return space.from_tangent(lengths[:, None] * directions)
 
 
-def _merit(space: Geometry, candidates: Tensor, parents: Tensor, higher: Tensor, rivals: Tensor) -> Tensor:
-    """1 if a parent is nearest, plus the ancestors' average precision, less the harm to the parents' own ranking."""
-    far = space.pairwise(candidates, torch.cat([parents, higher, rivals]))
-    ranked = far.argsort(dim=1)
-    found = (ranked < len(parents) + len(higher)).double()
-    precision = (found * found.cumsum(1) / torch.arange(1, found.shape[1] + 1)).sum(1) / found.sum(1)
-    displaced = (far[:, : len(parents), None] < space.pairwise(parents, higher)).sum((1, 2)) / max(1, len(higher))
-    room = far[:, : len(parents)].amin(1)  # of equals, the one that crowds its parent's descendants least
-    return (ranked[:, 0] < len(parents)) + precision - displaced / 2 / len(parents) + 1e-3 * room / room.max()
+def _directions(parent_directions: Tensor, widest_turn: float, generator: torch.Generator) -> Tensor:
+    """For each candidate, a random mix of the parents' directions, turned aside by a log-uniform angle."""
+
+    def uniform(width: int) -> Tensor:
+        return torch.rand(_CANDIDATES, width, generator=generator, dtype=torch.float64)
+
+    parent_count, dim = parent_directions.shape
+    weights = uniform(parent_count) ** _PARENT_BIAS
+    outward = normalize(weights @ parent_directions)
+    aside = normalize(uniform(dim) - 0.5)
+    turn = aside * widest_turn / _TURN_RANGE ** uniform(1)
+    return normalize(outward + turn)
+
+
+def _merit(space: Geometry, candidates: Tensor, *, parents: Tensor, higher: Tensor, rivals: Tensor) -> Tensor:
+    """How good each candidate is. ``higher`` holds the points of the ancestors above the parents.
+
+        merit = [a parent is nearest] + the ancestors' average precision - 0.5 displaced + 0.001 room
+
+    ``displaced`` is the share of (parent, higher ancestor) pairs in which the candidate is nearer to the parent than
+    that ancestor is. ``room`` is the distance to the nearest parent, as a share of the largest among the candidates.
+    Of equal candidates it picks the one that crowds its parent's other descendants least.
+    """
+    distances = space.pairwise(candidates, torch.cat([parents, higher, rivals]))
+    nearest_first = distances.argsort(dim=1)
+    parent_nearest = nearest_first[:, 0] < len(parents)
+    precision = _average_precision(nearest_first < len(parents) + len(higher))
+
+    to_parents = distances[:, : len(parents)]
+    displaces = to_parents[:, :, None] < space.pairwise(parents, higher)
+    displaced = displaces.sum(dim=(1, 2)) / max(1, len(higher)) / len(parents)
+    room = to_parents.amin(dim=1)
+
+    merit = torch.where(parent_nearest, 1 + precision, precision)
+    return merit - _DISPLACEMENT_WEIGHT * displaced + _ROOM_WEIGHT * room / room.max()
+
+
+def _average_precision(is_ancestor: Tensor) -> Tensor:
+    """For each row of a ranking, the mean over its ancestors of (ancestors so far) / (nodes so far)."""
+    ancestors_so_far = is_ancestor.double().cumsum(dim=1)
+    nodes_so_far = torch.arange(1, is_ancestor.shape[1] + 1)
+    precisions = torch.where(is_ancestor, ancestors_so_far / nodes_so_far, 0)
+    return precisions.sum(dim=1) / is_ancestor.sum(dim=1)

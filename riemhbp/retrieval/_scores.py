@@ -1,25 +1,29 @@
-"""How well an embedding holds a hierarchy. Every score is exact, and ties count against the embedding."""
+"""How well an embedding holds a hierarchy. Every score is exact, and ties count against the embedding.
 
-from collections.abc import Callable, Iterable
+``embed`` imports this module for ``sampled_map``. So numba, scipy and scikit-learn are imported where they are used.
+"""
+
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.stats import spearmanr
-from sklearn.metrics import f1_score
+import torch
 from torch import Tensor
 
 from riemhbp._runtime.errors import InputError, check_count, check_seed
 from riemhbp._runtime.progress import progress_bar
-from riemhbp._runtime.threads import thread_count, thread_pool
+from riemhbp._runtime.threads import thread_count, thread_pool, torch_threads
 from riemhbp.embedding import Embedding
+from riemhbp.embedding._internal import lookup_of, nearest_points
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._internal import check_hierarchy, owners
-from riemhbp.manifolds._internal import Geometry
-from riemhbp.retrieval import _scan
+from riemhbp.hierarchy._internal import check_hierarchy, owners, structure
+from riemhbp.manifolds._internal import Geometry, Polar, polar, radius
 
-_BATCH = 128  # queries that share each block of nodes
-_SAMPLE = 256
+_RANKING_BATCH = 128  # queries that share each block of nodes, and one thread's piece of work
+_SEARCH_BATCH = 4096  # queries in one step of the progress bar; each step prepares all the points again
+_SAMPLED_QUERIES = 256  # the standard error of their MAP is at most 0.03, and far less for a good embedding
 _SPLITS = 5
 _TEST_SHARE = 0.2
 _NEIGHBOURS = 20  # that all of them are test nodes has probability 1e-14
@@ -71,94 +75,190 @@ def evaluate(
         progress: Show progress on standard error.
     """
     check_seed(seed)
+    threads = thread_count(threads)
     tree = embedding.hierarchy() if hierarchy is None else hierarchy
-    order = _order(embedding, tree)
-    positives = {
-        name: _subtree(embedding, tree, name) for name in ([subtrees] if isinstance(subtrees, str) else subtrees)
-    }
-    asked = np.flatnonzero(tree.depth)
-    if queries is not None:
+    space = embedding.manifold
+    points = embedding.points[_positions_in(embedding, tree)]
+    if isinstance(subtrees, str):
+        subtrees = [subtrees]
+    positives = {name: _subtree(embedding, tree, name) for name in subtrees}
+    if queries is None:
+        asked = np.flatnonzero(tree.depth)
+    else:
         check_count("queries", queries)
-        asked = np.random.default_rng(seed).permutation(asked)[:queries]
-    form = _scan.polar(embedding.manifold, embedding.points[order])
-    rank = partial(_scan.ranks, form, tree._ancestors, tree._parents)
-    rank_sum, precision, parent_first = _in_batches(rank, asked, threads, "ranking", progress)
-    f1 = {}
+        asked = _sample_queries(tree, queries, seed)
+
+    mean_rank, mean_precision, parent_nearest = _ranking_scores(tree, polar(space, points), asked, threads, progress)
+    subtree_f1 = {}
     if positives:
-        search = partial(_scan.neighbours, form, _NEIGHBOURS)
-        nodes, distances = _in_batches(search, np.arange(len(tree)), threads, "classifying", progress)
-        f1 = {name: _f1(positive, nodes, distances, seed) for name, positive in positives.items()}
-    radii = embedding._radii()[order]
+        distances, neighbours = _all_neighbours(space, points, threads, progress)
+        for name, positive in positives.items():
+            subtree_f1[name] = _mean_f1(positive, neighbours, distances, seed)
+    radii = radius(space, points).numpy()
     return Scores(
-        mean_rank=float(rank_sum.sum() / np.diff(tree._ancestors.starts)[asked].sum()),
-        map=float(precision.mean()),
-        parent_nearest=float(parent_first.mean()),
-        spearman=float(spearmanr(radii, tree.normalized_rank).statistic) if np.ptp(radii) else None,
+        mean_rank=mean_rank,
+        map=mean_precision,
+        parent_nearest=parent_nearest,
+        spearman=_spearman(radii, tree.normalized_rank),
         max_radius=float(radii.max()),
         queries=len(asked),
-        subtree_f1=f1,
+        subtree_f1=subtree_f1,
     )
 
 
-def sampled_map(tree: Hierarchy, manifold: Geometry, points: Tensor) -> float:
-    """A quick estimate of MAP."""
-    asked = np.random.default_rng(0).permutation(np.flatnonzero(tree.depth))[:_SAMPLE]
-    return float(_scan.ranks(_scan.polar(manifold, points), tree._ancestors, tree._parents, asked)[1].mean())
-
-
-def _in_batches(
-    scan: Callable[[np.ndarray], tuple[np.ndarray, ...]],
-    queries: np.ndarray,
-    threads: int | None,
-    title: str,
-    show: bool,
-) -> list[np.ndarray]:
-    batches, results = np.array_split(queries, -(-len(queries) // _BATCH)), []
-    with thread_pool(thread_count(threads)) as pool, progress_bar(title, len(batches), show) as advance:
-        for result in pool.map(scan, batches):
-            results.append(result)
-            advance("")
-    return list(map(np.concatenate, zip(*results, strict=True)))
-
-
-def _order(embedding: Embedding, tree: Hierarchy) -> list[int]:
+def _positions_in(embedding: Embedding, tree: Hierarchy) -> list[int]:
     """The position in the embedding of each of the hierarchy's nodes."""
     check_hierarchy(tree)
-    for has, lacks, names in [
-        ("hierarchy", "embedding", set(tree.names).difference(embedding.names)),
-        ("embedding", "hierarchy", set(embedding.names).difference(tree.names)),
-    ]:
-        if names:
-            raise InputError(f"The {has} has {len(names):,} nodes that the {lacks} lacks, such as {min(names)!r}.")
-    return [embedding._positions[name] for name in tree.names]
+    missing = set(tree.names).difference(embedding.names)
+    if missing:
+        raise InputError(
+            f"The hierarchy has {len(missing):,} nodes that the embedding lacks, such as {min(missing)!r}."
+        )
+    extra = set(embedding.names).difference(tree.names)
+    if extra:
+        raise InputError(f"The embedding has {len(extra):,} nodes that the hierarchy lacks, such as {min(extra)!r}.")
+    positions = lookup_of(embedding).positions
+    return [positions[name] for name in tree.names]
+
+
+def _sample_queries(tree: Hierarchy, count: int, seed: int) -> np.ndarray:
+    """Up to ``count`` random nodes that have an ancestor."""
+    return np.random.default_rng(seed).permutation(np.flatnonzero(tree.depth))[:count]
+
+
+def _spearman(radii: np.ndarray, normalized_rank: np.ndarray) -> float | None:
+    from scipy.stats import spearmanr
+
+    if radii.min() == radii.max():
+        return None
+    return float(spearmanr(radii, normalized_rank).statistic)
+
+
+# Ranking the ancestors
+
+
+def _ranking_scores(
+    tree: Hierarchy, points: Polar, queries: np.ndarray, threads: int, progress: bool
+) -> tuple[float, float, float]:
+    """``mean_rank``, ``map`` and ``parent_nearest`` of ``Scores``."""
+    from riemhbp.retrieval._scan import rank
+
+    links = structure(tree)
+    batches = np.array_split(queries, math.ceil(len(queries) / _RANKING_BATCH))
+    rankings = []
+    with thread_pool(threads) as pool, progress_bar("ranking", len(batches), progress) as advance:
+        for ranking in pool.map(partial(rank, points, links.ancestors, links.parents), batches):
+            rankings.append(ranking)
+            advance("")
+
+    rank_sums = np.concatenate([ranking.rank_sum for ranking in rankings])
+    precisions = np.concatenate([ranking.average_precision for ranking in rankings])
+    parent_nearest = np.concatenate([ranking.parent_nearest for ranking in rankings])
+    pairs = np.diff(links.ancestors.starts)[queries].sum()
+    return float(rank_sums.sum() / pairs), float(precisions.mean()), float(parent_nearest.mean())
+
+
+def sampled_map(tree: Hierarchy, manifold: Geometry, points: Tensor) -> float:
+    """The MAP of a fixed sample of queries, for ``points`` in the order of ``tree.names``.
+
+    For so few queries, numpy takes less time than ``evaluate``'s kernel takes to compile.
+    """
+    form = polar(manifold, points)
+    starts, nodes = structure(tree).ancestors
+    precisions = []
+    for query in _sample_queries(tree, _SAMPLED_QUERIES, seed=0):
+        ancestors = nodes[starts[query] : starts[query + 1]]
+        precisions.append(_average_precision(form, query, ancestors))
+    return float(np.mean(precisions))
+
+
+def _average_precision(points: Polar, query: int, ancestors: np.ndarray) -> float:
+    """The mean of j / (j + b_j), where b_j non-ancestors are at least as near as the j-th nearest ancestor."""
+    to_ancestors = np.sort(_squared_distances(points, query, ancestors))
+    # The first axis alone gives a lower bound on D, which rules out most nodes.
+    first_axis = points.direction[0]
+    lower_bounds = (first_axis - first_axis[query]) ** 2 * points.norm * points.norm[query]
+    may_intrude = lower_bounds <= to_ancestors[-1]
+    may_intrude[query] = False
+    may_intrude[ancestors] = False
+
+    to_others = np.sort(_squared_distances(points, query, np.flatnonzero(may_intrude)))
+    before = np.searchsorted(to_others, to_ancestors, side="right")
+    place = np.arange(1, len(ancestors) + 1)
+    return float(np.mean(place / (place + before)))
+
+
+def _squared_distances(points: Polar, query: int, nodes: np.ndarray) -> np.ndarray:
+    """The squared Lorentzian distance D from a query to some nodes. ``Polar`` has the formula."""
+    steps = points.direction.T[nodes] - points.direction[:, query]
+    angular = (steps**2).sum(axis=1) * points.norm[nodes] * points.norm[query]
+    radial = (points.growth[nodes] - points.growth[query]) ** 2 * points.decay[nodes] * points.decay[query]
+    return angular + radial
+
+
+# Subtree classification
 
 
 def _subtree(embedding: Embedding, tree: Hierarchy, name: str) -> np.ndarray:
-    top = tree.names.index(embedding.names[embedding._position(name)])
+    """A mask of the node with this name or label, and of its descendants."""
+    position = lookup_of(embedding)(name)
+    top = tree.names.index(embedding.names[position])
+    ancestors = structure(tree).ancestors
+    descendants = owners(ancestors)[ancestors.nodes == top]
     positive = np.zeros(len(tree), bool)
-    positive[top] = positive[owners(tree._ancestors)[tree._ancestors.nodes == top]] = True
-    if min(positive.sum(), (~positive).sum()) * _TEST_SHARE < 1:
-        raise InputError(
-            f"Subtree F1 needs 5 nodes inside and 5 outside, but {name!r} holds {positive.sum()} of {len(tree)}."
-        )
+    positive[top] = True
+    positive[descendants] = True
+
+    inside = positive.sum()
+    outside = len(tree) - inside
+    if min(inside, outside) * _TEST_SHARE < 1:
+        raise InputError(f"Subtree F1 needs 5 nodes inside and 5 outside, but {name!r} holds {inside} of {len(tree)}.")
     return positive
 
 
 def draw_splits(positive: np.ndarray, seed: int) -> list[np.ndarray]:
     """Masks of the test nodes: a fifth of the positives and a fifth of the negatives."""
-    generator, masks = np.random.default_rng(seed), [np.zeros_like(positive) for _ in range(_SPLITS)]
-    for mask in masks:
+    generator = np.random.default_rng(seed)
+    masks = []
+    for _ in range(_SPLITS):
+        is_test = np.zeros_like(positive)
         for members in (np.flatnonzero(positive), np.flatnonzero(~positive)):
-            mask[generator.permutation(members)[: round(_TEST_SHARE * len(members))]] = True
+            count = round(_TEST_SHARE * len(members))
+            is_test[generator.permutation(members)[:count]] = True
+        masks.append(is_test)
     return masks
 
 
-def _f1(positive: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, seed: int) -> float:
+def _all_neighbours(space: Geometry, points: Tensor, threads: int, progress: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's D to its nearest other nodes, and those nodes, nearest first."""
+    k = min(_NEIGHBOURS, len(points) - 1)
+    batches = torch.arange(len(points)).split(_SEARCH_BATCH)
+    distances = torch.empty(len(points), k, dtype=torch.float64)
+    neighbours = torch.empty(len(points), k, dtype=torch.long)
+    with torch_threads(threads), progress_bar("classifying", len(batches), progress) as advance:
+        for batch in batches:
+            distances[batch], neighbours[batch] = nearest_points(
+                space, points[batch], points, k, distance="squared_lorentzian", exclude=batch[:, None]
+            )
+            advance("")
+    return distances.numpy(), neighbours.numpy()
+
+
+def _mean_f1(positive: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, seed: int) -> float:
+    """The mean over the splits of the F1 score, when each test node takes the label of its nearest training node."""
+    from sklearn.metrics import f1_score
+
     scores = []
-    for test in draw_splits(positive, seed):
-        truth, near, far = positive[test], neighbours[test], distances[test]
-        same = positive[near] == truth[:, None]
-        friend, foe = (np.where(~test[near] & side, far, np.inf).min(1) for side in (same, ~same))
-        right = friend < np.minimum(foe, far[:, -1])  # a tie with the list's end may hide a foe
-        scores.append(f1_score(truth, truth == right))
+    for is_test in draw_splits(positive, seed):
+        truth = positive[is_test]
+        near = neighbours[is_test]
+        to_training = np.where(is_test[near], np.inf, distances[is_test])
+        same_label = positive[near] == truth[:, None]
+        to_same = np.where(same_label, to_training, np.inf).min(axis=1)
+        to_other = np.where(same_label, np.inf, to_training).min(axis=1)
+        if neighbours.shape[1] == _NEIGHBOURS:
+            # A node with the other label may tie with the last of the list, unseen.
+            to_other = np.minimum(to_other, distances[is_test, -1])
+        predicted = np.where(to_same < to_other, truth, ~truth)
+        scores.append(f1_score(truth, predicted))
     return float(np.mean(scores))
