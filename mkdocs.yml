@@ -71,5 +71,6 @@ nav:
       - Heads compared: results/heads.md
       - Tuning: results/tuning.md
       - The classifier: results/glosses.md
+      - Start-up: results/start-up.md
       - Running the experiments: experiments.md
   - Contributing: architecture.md

@@ -1,1 +1,4 @@
-"""One script for each table or figure. Run them from the repository's root: ``python -m experiments.STUDY.NAME``."""
+"""The scripts behind every measured figure in the manual, with a folder for each study.
+
+Run one from the repository's root, as in ``python -m experiments.hierarchies.retrieval``.
+"""

@@ -1,20 +1,140 @@
-"""Every script that makes a documented figure runs, on tiny input."""
+"""The scripts that make the documented figures, and the tables that show them."""
 
 import importlib
 import json
+import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from experiments import tables
+from experiments.benchmarks import start_up
+from experiments.shared import measure
+from experiments.shared.study import RESULTS, Study
+from experiments.tables.sources import results
 
 ROOT = Path(__file__).parents[1]
-SCRIPTS = [
-    ".".join(file.relative_to(ROOT).with_suffix("").parts)
+PAGES = sorted(ROOT.glob("docs/**/*.md"))
+SOURCES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts): file.read_text("utf-8")
     for file in sorted(ROOT.glob("experiments/**/*.py"))
-    if " = Study(" in file.read_text("utf-8")
-]
+    if file.name != "__init__.py"
+}
+SCRIPTS = [name for name, source in SOURCES.items() if " = Study(" in source]
+# These read a downloaded data set before they can say what they would run.
+NEED_DATA = {"experiments.classifier.glosses", "experiments.heads.classification", "experiments.large_graphs.sampling"}
+NEVER_RUN = {"experiments.large_graphs.ogb_table", "experiments.benchmarks.start_up"}
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """Makes a study in an empty folder, with these options on its command line."""
+
+    def make(*options):
+        monkeypatch.setattr(sys, "argv", ["script", "--out", str(tmp_path), *options])
+        return Study("trial", None)
+
+    return make
+
+
+def test_every_module_imports_and_every_script_can_be_run():
+    assert SCRIPTS
+    for name in SOURCES:
+        importlib.import_module(name)
+    for name in SCRIPTS:
+        assert SOURCES[name].endswith('if __name__ == "__main__":\n    main()\n'), name
+
+
+def test_every_command_in_the_docs_exists():
+    text = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *PAGES])
+    commands = set(re.findall(r"python\s+-m\s+(experiments[\w.]*\w)", text)) - {"experiments.FOLDER.SCRIPT"}
+    assert "experiments.tables" in commands
+    for name in commands:
+        source = SOURCES.get(name) or SOURCES.get(f"{name}.__main__", "")
+        assert '__name__ == "__main__"' in source, f"python -m {name} runs nothing"
+
+
+def test_the_stored_results_are_those_that_the_scripts_would_make(monkeypatch):
+    """A renamed run or a changed preset would otherwise leave a table that its script no longer gives."""
+    planned = {}
+
+    def plan(self, name, function, **settings):
+        assert self.is_recorded(name, settings), f"{self.path.name} lacks {name!r} with the settings {settings}"
+        planned.setdefault(self.path.stem, set()).add(name)
+
+    monkeypatch.setattr(Study, "run", plan)
+    monkeypatch.setattr(sys, "argv", ["script"])
+    for script in set(SCRIPTS) - NEED_DATA - NEVER_RUN:
+        importlib.import_module(script).main()
+    if not find_spec("gensim"):
+        planned["benchmark_hierarchies"].add("gensim")
+    assert planned == {file: set(results(file)) for file in planned}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_in_the_docs_are_those_of_the_results(page):
+    assert tables.filled(page) == page.read_text("utf-8"), "run python -m experiments.tables"
+
+
+def test_the_readme_repeats_the_measured_time_of_the_nouns():
+    seconds = results("benchmark_hierarchies")["geoopt"]["our_training_seconds"]
+    assert f"[{seconds:.1f} seconds]" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_a_study_runs_only_what_is_selected_and_not_yet_recorded(study):
+    calls = []
+
+    def double(size, unset=None):
+        calls.append(size)
+        return {"double": 2 * size}
+
+    study().run("a", double, size=1)
+    study().run("a", double, size=1)
+    study().run("a", double, size=1, unset=None)
+    assert calls == [1]
+    study("--again").run("a", double, size=1)
+    study().run("a", double, size=2)
+    study("--only", "^b").run("ab", double, size=3)
+    study("--only", "^b").run("ba", double, size=4)
+    assert calls == [1, 1, 2, 4]
+    assert study().results() == {"a": {"double": 4}, "ba": {"double": 8}}
+
+
+@pytest.mark.parametrize("options", [[], ["--out", "results"]], ids=["by default", "by a relative path"])
+def test_quick_runs_cannot_replace_real_results(options, monkeypatch, capsys):
+    monkeypatch.chdir(RESULTS.parent)
+    monkeypatch.setattr(sys, "argv", ["script", "--quick", *options])
+    with pytest.raises(SystemExit):
+        Study("trial", None)
+    assert "--quick needs --out" in capsys.readouterr().err
+
+
+def test_start_up_gives_medians_as_multiples_and_keeps_the_cold_cache_empty(monkeypatch):
+    """Each call takes a made-up time, and leaves a kernel in its cache as numba would."""
+    calls = []
+    times = iter([2, 1, 5, 12, 2, 1, 4, 14, 50, 50, 50, 50])
+
+    def call(command, kernel_cache):
+        calls.append((command[1], any(Path(kernel_cache).iterdir())))
+        Path(kernel_cache, "kernel").touch()
+
+    def seconds(function):
+        function()
+        return next(times)
+
+    monkeypatch.setattr(start_up, "call", call)
+    monkeypatch.setattr(measure, "seconds", seconds)
+    found = start_up.start_up("wordnet-mammals", repeats=3)
+    assert calls[4:] == [("-c", True), ("info", True), ("embed", True), ("embed", False)] * 3
+    multiples = {name: row["multiple"] for name, row in found.items()}
+    assert multiples == {"import torch": 1, "info": 0.5, "embed, warm": 2.5, "embed, cold": 7}
+
+
+def test_start_up_does_not_time_a_command_that_fails(tmp_path):
+    with pytest.raises(RuntimeError, match="status 1:\nbroken"):
+        start_up.call([sys.executable, "-c", "raise SystemExit('broken')"], str(tmp_path))
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
@@ -29,8 +149,3 @@ def test_a_script_records_its_runs_and_does_not_repeat_them(script, tmp_path, mo
     assert all(entry["result"] and entry["environment"]["torch"] for entry in entries.values())
     main()
     assert capsys.readouterr().out == ""
-
-
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/**/*.md")), ids=lambda page: page.name)
-def test_the_tables_in_the_docs_are_those_of_the_results(page):
-    assert tables.filled(page) == page.read_text("utf-8"), "run python -m experiments.tables"

@@ -1,80 +1,104 @@
 """A training step and a layer of proxies, against stock torch-geometric and geoopt in the same run."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, dropout, normalize
 from torch_geometric.data import Data
 from torch_geometric.nn import GCN2Conv
 
 import riemhbp as rh
-from experiments.shared.measure import alone, median_seconds, peak_gigabytes
+from experiments.shared.graph_internals import class_count, full_batch_step, untrained_model
+from experiments.shared.measure import in_new_process, median_seconds, peak_gigabytes
 from experiments.shared.study import Study
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.graph._nodes._objective import FullBatch
-from riemhbp.graph._training import optimizer_for, train_step
+
+TEMPERATURE = 0.1  # the default of ProxyClassifier
 
 
-def stock_step(data: Data, recipe: rh.graph.Recipe, classes: int) -> Callable[[], None]:
+def stock_step(data: Data, recipe: rh.graph.Recipe) -> Callable[[], None]:
     """GCN2Conv with its adjacency cached, our KR head on the training rows, and geoopt's distance and optimiser."""
-    x, space = nn.functional.normalize(data.x, p=1), geoopt.Lorentz()
-    first, head = nn.Linear(x.shape[1], recipe.hidden), rh.nn.KRHead(recipe.hidden)
-    layers = [GCN2Conv(recipe.hidden, recipe.alpha, recipe.theta, i + 1, cached=True) for i in range(recipe.layers)]
-    proxies = geoopt.ManifoldParameter(rh.nn.Proxies(classes, head.dim).weight.data, manifold=space)
-    optimizer = geoopt.optim.RiemannianAdam([*nn.ModuleList([first, head, *layers]).parameters(), proxies], recipe.lr)
+    inputs = normalize(data.x, p=1)
+    labels = data.y[data.train_mask]
+    manifold = geoopt.Lorentz()
+    first = nn.Linear(inputs.shape[1], recipe.hidden)
+    head = rh.nn.KRHead(recipe.hidden)
+    layers = nn.ModuleList()
+    for depth in range(1, recipe.layers + 1):
+        layers.append(GCN2Conv(recipe.hidden, recipe.alpha, recipe.theta, depth, cached=True))
+    proxies = geoopt.ManifoldParameter(rh.nn.Proxies(class_count(data), head.dim).weight.data, manifold=manifold)
+    parameters = [*first.parameters(), *head.parameters(), *layers.parameters(), proxies]
+    optimizer = geoopt.optim.RiemannianAdam(parameters, recipe.lr)
 
     def step() -> None:
         optimizer.zero_grad()
-        hidden = start = first(nn.functional.dropout(x, recipe.input_dropout)).relu()
+        initial = first(dropout(inputs, recipe.input_dropout)).relu()
+        hidden = initial
         for layer in layers:
-            hidden = layer(nn.functional.dropout(hidden, recipe.dropout), start, data.edge_index).relu()
-        features = nn.functional.dropout(hidden, recipe.dropout)[data.train_mask]
-        logits = space.dist(head(features)[:, None], proxies[None]) / -0.1
-        (nn.functional.cross_entropy(logits, data.y[data.train_mask]) + head.penalty(features)).backward()
+            hidden = layer(dropout(hidden, recipe.dropout), initial, data.edge_index).relu()
+        features = dropout(hidden, recipe.dropout)[data.train_mask]
+        distances = manifold.dist(head(features)[:, None], proxies[None])
+        loss = cross_entropy(-distances / TEMPERATURE, labels) + head.penalty(features)
+        loss.backward()
         optimizer.step()
 
     return step
 
 
 def training_step(data_root: str | None, graph: str, layers: int, repeats: int) -> dict[str, Any]:
-    data, recipe = rh.datasets.load_graph(graph, data_root=data_root), rh.graph.Recipe(layers=layers)
-    classes = int(data.y.max()) + 1
-    model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, classes))
-    (loss,) = FullBatch(model, data, data.train_mask.nonzero()[:, 0], data.y).losses(1)
-    ours = partial(train_step, model, optimizer_for(model), loss)
-    times = median_seconds({"ours": ours, "stock": stock_step(data, recipe, classes)}, repeats)
+    data = rh.datasets.load_graph(graph, data_root=data_root)
+    recipe = rh.graph.Recipe(layers=layers)
+    model = untrained_model(data, recipe, "kr")
+    times = median_seconds({"ours": full_batch_step(model, data), "stock": stock_step(data, recipe)}, repeats)
     return {"seconds": times, "speedup": times["stock"] / times["ours"]}
 
 
-def _proxy_layer(stock: bool, samples: int, proxies: int, dim: int) -> tuple[float, float]:
-    x, w = (rh.Lorentz().from_tangent(torch.randn(n, dim) / dim**0.5).requires_grad_() for n in (samples, proxies))
-    labels, theirs, ours = torch.randint(proxies, (samples,)), geoopt.Lorentz(), rh.Lorentz()
+def random_points(count: int, dim: int) -> Tensor:
+    """Points of the hyperboloid at a radius of about 1, which record their gradient."""
+    tangents = torch.randn(count, dim) / math.sqrt(dim)
+    return rh.Lorentz().from_tangent(tangents).requires_grad_()
 
-    def step(rows: int = samples) -> tuple[Tensor, ...]:
-        distances = theirs.dist(x[:rows, None], w[None]) if stock else ours.pairwise(x[:rows], w)
-        return torch.autograd.grad(nn.functional.cross_entropy(-distances, labels[:rows]), (x, w))
 
-    step(2)
+def proxy_layer_cost(library: str, samples: int, proxies: int, dim: int) -> tuple[float, float]:
+    """The seconds and the gigabytes that the logits and their gradients take, with ``"ours"`` or with ``"stock"``."""
+    points = random_points(samples, dim)
+    weight = random_points(proxies, dim)
+    labels = torch.randint(proxies, (samples,))
+    ours = rh.Lorentz()
+    stock = geoopt.Lorentz()
+
+    def step(rows: int) -> None:
+        if library == "ours":
+            distances = ours.pairwise(points[:rows], weight)
+        else:
+            distances = stock.dist(points[:rows, None], weight[None])
+        loss = cross_entropy(-distances, labels[:rows])
+        torch.autograd.grad(loss, (points, weight))
+
+    step(rows=2)  # so that what a first call loads counts as the idle process
     idle = peak_gigabytes()
-    return median_seconds({"step": step}, 3)["step"], peak_gigabytes() - idle
+    times = median_seconds({"step": partial(step, samples)}, repeats=3)
+    return times["step"], peak_gigabytes() - idle
 
 
 def proxy_layer(samples: int, proxies: int, dim: int) -> dict[str, Any]:
-    ours, stock = (alone(_proxy_layer, stock, samples, proxies, dim) for stock in (False, True))
-    return {
-        "seconds": {"ours": ours[0], "stock": stock[0]},
-        "gigabytes": {"ours": ours[1], "stock": stock[1]},
-        "speedup": stock[0] / ours[0],
-    }
+    seconds = {}
+    gigabytes = {}
+    for library in ("ours", "stock"):
+        seconds[library], gigabytes[library] = in_new_process(proxy_layer_cost, library, samples, proxies, dim)
+    return {"seconds": seconds, "gigabytes": gigabytes, "speedup": seconds["stock"] / seconds["ours"]}
 
 
 def main() -> None:
     study = Study("benchmark_classifier", __doc__)
-    graph, layers, samples = ("digits", 2, 8) if study.quick else ("cora", 64, 4096)
+    graph = "digits" if study.quick else "cora"
+    layers = 2 if study.quick else 64
     study.run("training step", partial(training_step, study.data_root), graph=graph, layers=layers, repeats=20)
-    study.run("proxy layer", proxy_layer, samples=samples, proxies=1000, dim=256)
+    study.run("proxy layer", proxy_layer, samples=8 if study.quick else 4096, proxies=1000, dim=256)
 
 
 if __name__ == "__main__":

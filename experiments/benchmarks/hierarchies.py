@@ -8,27 +8,42 @@ import numpy as np
 import torch
 
 import riemhbp as rh
-from experiments.shared.measure import alone, peak_gigabytes, seconds, timed_embedding
+from experiments.shared.measure import in_new_process, peak_gigabytes, seconds, timed_embedding
 from experiments.shared.study import Study
 from riemhbp._runtime.quiet_geoopt import geoopt
 
+DIM = 10  # the default of rh.embed
+GEOOPT_NEGATIVES = 50
+GEOOPT_BATCH_SIZE = 1024
+SECOND_PARENT_SHARE = 0.02  # of a generated hierarchy's nodes
+SCORED_QUERIES = 10_000  # on a generated hierarchy, where scoring every node would take too long
+
 
 def geoopt_epoch(tree: rh.Hierarchy) -> None:
-    """The ball in float64, 50 negatives, batches of 1,024. Negatives are drawn without even checking for ancestors."""
-    ball, pairs = geoopt.PoincareBall().double(), torch.from_numpy(tree.closure())
-    weight = geoopt.ManifoldParameter(1e-3 * torch.randn(len(tree), 10, dtype=torch.float64), manifold=ball)
+    """One epoch on the ball in float64, with the loss -log softmax(-d) of an ancestor among random negatives.
+
+    Negatives are drawn without even checking for ancestors.
+    """
+    ball = geoopt.PoincareBall().double()
+    pairs = torch.from_numpy(tree.closure())
+    weight = geoopt.ManifoldParameter(1e-3 * torch.randn(len(tree), DIM, dtype=torch.float64), manifold=ball)
     optimizer = geoopt.optim.SparseRiemannianAdam([weight], lr=0.03)
-    for batch in pairs[torch.randperm(len(pairs))].split(1024):
-        nodes = torch.cat([batch, torch.randint(len(tree), (len(batch), 50))], 1)
+    shuffled = pairs[torch.randperm(len(pairs))]
+    for batch in shuffled.split(GEOOPT_BATCH_SIZE):
+        negatives = torch.randint(len(tree), (len(batch), GEOOPT_NEGATIVES))
+        nodes = torch.cat([batch, negatives], 1)  # each row has a node, its ancestor, and then the negatives
         points = torch.nn.functional.embedding(nodes, weight, sparse=True)
+        distances = ball.dist(points[:, :1], points[:, 1:])
+        loss = -torch.log_softmax(-distances, 1)[:, 0].mean()
         optimizer.zero_grad()
-        (-ball.dist(points[:, :1], points[:, 1:])).log_softmax(1)[:, 0].mean().neg().backward()
+        loss.backward()
         optimizer.step()
 
 
 def against_geoopt(source: str) -> dict[str, Any]:
     tree = rh.datasets.load_hierarchy(source)
-    ours, theirs = timed_embedding(tree)[1], seconds(partial(geoopt_epoch, tree))
+    _, ours = timed_embedding(tree)
+    theirs = seconds(partial(geoopt_epoch, tree))
     return {"our_training_seconds": ours, "geoopt_epoch_seconds": theirs, "ratio": ours / theirs}
 
 
@@ -36,46 +51,67 @@ def against_gensim(data_root: str | None, source: str, epochs: int) -> dict[str,
     from gensim.models.poincare import PoincareModel
 
     tree = rh.datasets.load_hierarchy(source, data_root=data_root)
-    model = PoincareModel([(tree.names[node], tree.names[up]) for node, up in tree.closure()], size=10)
-    theirs = seconds(partial(model.train, epochs))
-    points = rh.Embedding(tree.names, np.stack([model.kv[name] for name in tree.names]), "poincare")
-    embedding, ours = timed_embedding(tree)
+    pairs = [(tree.names[node], tree.names[ancestor]) for node, ancestor in tree.closure()]
+    model = PoincareModel(pairs, size=DIM)
+    their_seconds = seconds(partial(model.train, epochs))
+    their_points = np.stack([model.kv[name] for name in tree.names])
+    theirs = rh.Embedding(tree.names, their_points, "poincare")
+
+    ours, our_seconds = timed_embedding(tree)
     return {
-        "ours": {"seconds": ours, "map": rh.evaluate(embedding).map},
-        "gensim": {"seconds": theirs, "map": rh.evaluate(points, tree).map},
+        "ours": {"seconds": our_seconds, "map": rh.evaluate(ours).map},
+        "gensim": {"seconds": their_seconds, "map": rh.evaluate(theirs, tree).map},
     }
+
+
+def previous_siblings(parent_of: np.ndarray) -> np.ndarray:
+    """For each node, the sibling just before it, or the node itself if it has none. Node 0 is the root."""
+    sibling_of = np.arange(len(parent_of))
+    by_parent = np.argsort(parent_of, kind="stable")[1:]  # without the root, which comes first
+    earlier = by_parent[:-1]
+    later = by_parent[1:]
+    are_siblings = parent_of[earlier] == parent_of[later]
+    sibling_of[later[are_siblings]] = earlier[are_siblings]
+    return sibling_of
 
 
 def generated(nodes: int) -> rh.Hierarchy:
     """Each node hangs from a random earlier one, and 2% of them from a sibling of that one too."""
     generator = np.random.default_rng(0)
-    child = np.arange(1, nodes)
-    parent = np.append(0, generator.integers(child))
-    order = np.argsort(parent, kind="stable")
-    sibling = np.arange(nodes)
-    sibling[order[2:]] = np.where(parent[order[2:]] == parent[order[1:-1]], order[1:-1], order[2:])
-    twice = child[generator.random(len(child)) < 0.02]
-    return rh.Hierarchy(np.column_stack([[*child, *twice], [*parent[child], *sibling[parent[twice]]]]).tolist())
+    children = np.arange(1, nodes)
+    parent_of = np.append(0, generator.integers(children))
+    first_links = np.column_stack([children, parent_of[children]])
+
+    with_two_parents = children[generator.random(len(children)) < SECOND_PARENT_SHARE]
+    second_parents = previous_siblings(parent_of)[parent_of[with_two_parents]]
+    second_links = np.column_stack([with_two_parents, second_parents])
+    return rh.Hierarchy(np.concatenate([first_links, second_links]).tolist())
 
 
-def _at_size(nodes: int) -> dict[str, Any]:
+def at_size(nodes: int) -> dict[str, Any]:
     tree = generated(nodes)
-    embedding, took = timed_embedding(tree)
-    found = rh.evaluate(embedding, tree, queries=10_000).map
-    return {"pairs": len(tree.closure()), "seconds": took, "map": found, "peak_gigabytes": peak_gigabytes()}
+    embedding, training_seconds = timed_embedding(tree)
+    scores = rh.evaluate(embedding, tree, queries=SCORED_QUERIES)
+    return {
+        "pairs": len(tree.closure()),
+        "seconds": training_seconds,
+        "map": scores.map,
+        "peak_gigabytes": peak_gigabytes(),
+    }
 
 
 def scaling(nodes: int) -> dict[str, Any]:
-    small, large = (alone(_at_size, size) for size in (nodes, 10 * nodes))
+    small = in_new_process(at_size, nodes)
+    large = in_new_process(at_size, 10 * nodes)
     return {"small": small, "large": large, "ratio": large["seconds"] / small["seconds"]}
 
 
 def main() -> None:
     study = Study("benchmark_hierarchies", __doc__)
-    large, small = ("wordnet-mammals",) * 2 if study.quick else ("wordnet-nouns", "acm")
-    study.run("geoopt", against_geoopt, source=large)
+    study.run("geoopt", against_geoopt, source="wordnet-mammals" if study.quick else "wordnet-nouns")
     if find_spec("gensim"):  # it has no release for Python 3.14
-        study.run("gensim", partial(against_gensim, study.data_root), source=small, epochs=1 if study.quick else 50)
+        source = "wordnet-mammals" if study.quick else "acm"
+        study.run("gensim", partial(against_gensim, study.data_root), source=source, epochs=1 if study.quick else 50)
     study.run("scaling", scaling, nodes=82 if study.quick else 82_000)
 
 

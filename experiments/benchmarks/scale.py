@@ -1,7 +1,5 @@
 """Sampled training on generated graphs, and a step with many classes, each beside a plain linear layer."""
 
-import time
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,99 +10,145 @@ from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
 
 import riemhbp as rh
-from experiments.shared.measure import alone, median_seconds, peak_gigabytes, seconds
+from experiments.shared.graph_internals import untrained_model
+from experiments.shared.measure import in_new_process, median_seconds, peak_gigabytes, seconds
 from experiments.shared.study import Study
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp.graph._nodes._classify import _classifier
 from riemhbp.graph._nodes._objective import MiniBatches
-from riemhbp.graph._training import optimizer_for, train_step
+from riemhbp.graph._training import Loss, optimizer_for, train_step
 
-ARXIV_NODES, _EDGES_PER_NODE, _TRAINING_SHARE, _FEATURES, _CLASSES = 169_343, 6.91, 0.537, 128, 40
+# The generated graphs have the proportions of ogbn-arxiv.
+ARXIV_NODES = 169_343
+EDGES_PER_NODE = 6.91
+TRAINING_SHARE = 0.537
+FEATURES = 128
+CLASSES = 40
+
+BATCH_SIZE = 1024  # of the step with many classes
 
 
 def generated(nodes: int) -> Data:
     """Each node cites random others, the earlier ones far more often, so that degrees have a heavy tail."""
     torch.manual_seed(0)
-    count = round(_EDGES_PER_NODE * nodes)
-    edges = torch.stack([torch.randint(nodes, (count,)), (nodes * torch.rand(count).double().square()).long()])
-    edges, y = to_undirected(torch.randperm(nodes)[edges], num_nodes=nodes), torch.randint(_CLASSES, (nodes,))
-    return Data(x=torch.randn(nodes, _FEATURES), edge_index=edges, y=y)
+    count = round(EDGES_PER_NODE * nodes)
+    citing = torch.randint(nodes, (count,))
+    cited = (nodes * torch.rand(count).double().square()).long()
+    renumbering = torch.randperm(nodes)  # so that a node's number says nothing of its degree
+    edges = to_undirected(renumbering[torch.stack([citing, cited])], num_nodes=nodes)
+    labels = torch.randint(CLASSES, (nodes,))
+    return Data(x=torch.randn(nodes, FEATURES), edge_index=edges, y=labels)
 
 
-def _trainer(data: Data, preset: str, head: str) -> tuple[MiniBatches, Callable[..., float], list[int]]:
-    """The objective, a training step, and a list that collects the size of each sample."""
-    recipe, sizes = rh.datasets.preset(preset), []
-    model = rh.graph.NodeClassifier(data.x, recipe, _classifier(recipe.hidden, _CLASSES, head, {}))
-    model.preparation.register_forward_hook(lambda module, inputs, output: sizes.append(len(output)))
-    objective = MiniBatches(model, data, torch.arange(int(_TRAINING_SHARE * len(data.x))), data.y, 0, ProcessGroup())
-    return objective, partial(train_step, model, optimizer_for(model)), sizes
+class TimedTrainer:
+    """A model in sampled training, which adds up the time and the sampled nodes of its steps."""
+
+    def __init__(self, data: Data, preset: str, head: str) -> None:
+        self.model = untrained_model(data, rh.datasets.preset(preset), head)
+        training_nodes = torch.arange(int(TRAINING_SHARE * len(data.x)))
+        self.objective = MiniBatches(self.model, data, training_nodes, data.y, 0, ProcessGroup())
+        self.optimizer = optimizer_for(self.model)
+        self.seconds = 0.0
+        self.sampled_nodes = 0
+
+        first_loss = next(iter(self.objective.losses(0)))
+        train_step(self.model, self.optimizer, first_loss)  # warms up, and is not counted
+        self.model.preparation.register_forward_hook(self._count_nodes)
+
+    def step(self, loss_of: Loss) -> None:
+        self.seconds += seconds(partial(train_step, self.model, self.optimizer, loss_of))
+
+    def _count_nodes(self, module: nn.Module, inputs: Any, features: Tensor) -> None:
+        """The features of each sample are prepared once, so their rows count its nodes."""
+        self.sampled_nodes += len(features)
 
 
-def _epoch(nodes: int, preset: str, heads: list[str], steps: int | None) -> dict[str, Any]:
-    """The heads take turns, step by step. With ``steps``, only so many are run, and the epoch's time is scaled up."""
-    data, spent = generated(nodes), Counter[str]()
-    trainers = {head: _trainer(data, preset, head) for head in heads}
-    for objective, step, sizes in trainers.values():
-        step(next(iter(objective.losses(0))))
-        sizes.clear()
-    rounds = list(zip(*(objective.losses(1) for objective, _, _ in trainers.values()), strict=True))
-    for losses in (timed := rounds[:steps]):
-        for (head, (_, step, _)), loss in zip(trainers.items(), losses, strict=True):
-            spent[head] += seconds(partial(step, loss))
-    objective, _, sizes = trainers[heads[0]]
-    found = {"nodes": nodes, "edges": data.num_edges // 2, "sampled_nodes": sum(sizes) / len(timed)}
-    found |= {"microseconds_per_sampled_node": 1e6 * spent[heads[0]] / sum(sizes)}
-    found |= {"epoch_seconds": {head: total * len(rounds) / len(timed) for head, total in spent.items()}}
-    objective.model.eval()
-    start = time.perf_counter()
-    objective.features(torch.arange(nodes))
-    return {**found, "inference_seconds": time.perf_counter() - start, "peak_gigabytes": peak_gigabytes()}
+def epoch_cost(nodes: int, preset: str, heads: list[str], steps: int | None) -> dict[str, Any]:
+    """The heads take turns, step by step. With ``steps``, only so many are run, and the epoch's time is scaled up.
+
+    The figures other than the epoch's time are those of the first head.
+    """
+    data = generated(nodes)
+    trainers = {head: TimedTrainer(data, preset, head) for head in heads}
+    losses = {head: list(trainer.objective.losses(1)) for head, trainer in trainers.items()}
+    epoch_steps = len(losses[heads[0]])
+    timed_steps = epoch_steps if steps is None else min(steps, epoch_steps)
+    for step in range(timed_steps):
+        for head, trainer in trainers.items():
+            trainer.step(losses[head][step])
+
+    first = trainers[heads[0]]
+    training_cost = {
+        "nodes": nodes,
+        "edges": data.num_edges // 2,
+        "sampled_nodes": first.sampled_nodes / timed_steps,
+        "microseconds_per_sampled_node": 1e6 * first.seconds / first.sampled_nodes,
+        "epoch_seconds": {head: trainer.seconds * epoch_steps / timed_steps for head, trainer in trainers.items()},
+    }
+    first.model.eval()
+    inference_seconds = seconds(partial(first.objective.features, torch.arange(nodes)))
+    return {**training_cost, "inference_seconds": inference_seconds, "peak_gigabytes": peak_gigabytes()}
 
 
 def sampled(nodes: int, steps: int) -> dict[str, Any]:
-    small = alone(_epoch, nodes, "ogbn-arxiv", ["kr", "softmax"], None)
-    large, gat = (
-        alone(_epoch, 10 * nodes, "ogbn-arxiv", ["kr"], steps),
-        alone(_epoch, nodes, "ogbn-products", ["kr"], steps),
-    )
-    cost = "microseconds_per_sampled_node"
-    ratios = {"kr_to_linear": small["epoch_seconds"]["kr"] / small["epoch_seconds"]["softmax"]}
-    return {**ratios, "large_to_small": large[cost] / small[cost], "small": small, "large": large, "gat": gat}
+    """The preset of ogbn-arxiv has SAGE, and that of ogbn-products has GAT."""
+    small = in_new_process(epoch_cost, nodes, "ogbn-arxiv", ["kr", "softmax"], steps=None)
+    large = in_new_process(epoch_cost, 10 * nodes, "ogbn-arxiv", ["kr"], steps)
+    gat = in_new_process(epoch_cost, nodes, "ogbn-products", ["kr"], steps)
+    return {
+        "kr_to_linear": small["epoch_seconds"]["kr"] / small["epoch_seconds"]["softmax"],
+        "large_to_small": large["microseconds_per_sampled_node"] / small["microseconds_per_sampled_node"],
+        "small": small,
+        "large": large,
+        "gat": gat,
+    }
 
 
-def _step_of(layer: str, classes: int) -> Callable[[], None]:
-    x, labels = torch.randn(1024, _FEATURES), torch.randint(classes, (1024,))
+def step_with_many_classes(layer: str, classes: int) -> Callable[[], None]:
+    """A function that takes one training step. ``layer`` is ``"linear"``, or the manifold of a KR head."""
+    features = torch.randn(BATCH_SIZE, FEATURES)
+    labels = torch.randint(classes, (BATCH_SIZE,))
     if layer == "linear":
-        linear = nn.Linear(_FEATURES, classes)
-        return partial(
-            _step, torch.optim.Adam(linear.parameters()), lambda: nn.functional.cross_entropy(linear(x), labels)
-        )
-    model = rh.nn.ProxyClassifier(_FEATURES, classes, dim=_FEATURES, manifold=layer)
-    return partial(_step, rh.nn.make_optimizer(model), partial(model.loss, x, labels))
+        model = nn.Linear(FEATURES, classes)
+        optimizer = torch.optim.Adam(model.parameters())
+    else:
+        model = rh.nn.ProxyClassifier(FEATURES, classes, dim=FEATURES, manifold=layer)
+        optimizer = rh.nn.make_optimizer(model)
+
+    def loss() -> Tensor:
+        if layer == "linear":
+            return nn.functional.cross_entropy(model(features), labels)
+        return model.loss(features, labels)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss().backward()
+        optimizer.step()
+
+    return step
 
 
-def _step(optimizer: torch.optim.Optimizer, loss_of: Callable[[], Tensor]) -> None:
-    optimizer.zero_grad()
-    loss_of().backward()
-    optimizer.step()
-
-
-def _memory(layer: str, classes: int) -> float:
-    idle, step = peak_gigabytes(), _step_of(layer, classes)
+def step_gigabytes(layer: str, classes: int) -> float:
+    """The peak memory of two steps. Only the second has the optimiser's state in memory from its start."""
+    idle = peak_gigabytes()
+    step = step_with_many_classes(layer, classes)
     step()
     step()
     return peak_gigabytes() - idle
 
 
 def many_classes(classes: int, layers: list[str], repeats: int) -> dict[str, Any]:
-    times = median_seconds({layer: _step_of(layer, classes) for layer in layers}, repeats)
-    return {layer: {"seconds": times[layer], "gigabytes": alone(_memory, layer, classes)} for layer in layers}
+    times = median_seconds({layer: step_with_many_classes(layer, classes) for layer in layers}, repeats)
+    costs = {}
+    for layer in layers:
+        costs[layer] = {"seconds": times[layer], "gigabytes": in_new_process(step_gigabytes, layer, classes)}
+    return costs
 
 
 def main() -> None:
     study = Study("benchmark_scale", __doc__)
-    nodes, classes, repeats = (100, 2048, 1) if study.quick else (ARXIV_NODES, 100_000, 5)
-    study.run("sampled", sampled, nodes=nodes, steps=30)
+    study.run("sampled", sampled, nodes=100 if study.quick else ARXIV_NODES, steps=30)
+    classes = 2048 if study.quick else 100_000
+    repeats = 1 if study.quick else 5
     study.run("many classes", many_classes, classes=classes, layers=["linear", "lorentz", "poincare"], repeats=repeats)
 
 

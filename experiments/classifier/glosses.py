@@ -7,6 +7,7 @@ the others by mean tree distance. Only that choice is then scored on the test da
 import statistics
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,91 +17,122 @@ from sklearn.linear_model import LogisticRegression
 
 import riemhbp as rh
 from experiments.classifier import gloss_data
+from experiments.classifier.gloss_data import Glosses, Split
+from experiments.classifier.gloss_scores import scores
+from experiments.shared.measure import mean_scores
 from experiments.shared.study import Study
 from riemhbp.estimators._internal import calibrate
 
-SHOTS, DIMS, SEEDS = (5, 20, 50), (256, 32, 8, 2), 3
+SHOTS = (5, 20, 50)  # training examples of each class
+DIMS = (256, 32, 8, 2)
 ARMS = ("taxonomy", "no taxonomy", "euclidean")
-WEIGHTS = (3, 30)
-THRESHOLD = 0.9
-Part = tuple[np.ndarray, np.ndarray]
+HIERARCHY_WEIGHTS = (3, 30)  # tried besides the default
+SEEDS = 3
+PATIENCE = 3
+LOGISTIC_CHOICES = [{"C": inverse_penalty} for inverse_penalty in (1, 3, 10, 30, 100)]
+
+# A fitted model: a function from features to the classes' probabilities.
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
-def grid(dim: int) -> list[dict[str, Any]]:
-    """The same for every arm. ``hierarchy_weight`` keeps its default."""
-    lr = 0.005 if dim > 8 else 0.01
-    return [{"lr": lr, "noise": noise, "temperature": heat} for noise in (0, 0.5) for heat in (0.06, 0.1)]
+def our_choices(dim: int) -> list[dict[str, Any]]:
+    """The settings to try, which are the same for every arm. ``hierarchy_weight`` keeps its default."""
+    learning_rate = 0.005 if dim > 8 else 0.01
+    choices = []
+    for noise, temperature in product((0, 0.5), (0.06, 0.1)):
+        choices.append({"lr": learning_rate, "noise": noise, "temperature": temperature})
+    return choices
 
 
-def logistic(train: Part, validation: Part, seed: int, **options: Any) -> Predict:
-    """Calibrated on the validation rows, as ours is."""
-    model = LogisticRegression(max_iter=300, **options).fit(*train)
-    codes = torch.tensor(np.searchsorted(model.classes_, validation[1]))
-    factor = calibrate(torch.tensor(model.decision_function(validation[0])), codes)[1]
-    return lambda x: softmax(factor * model.decision_function(x), 1)
+def fit_logistic(split: Split, seed: int, **options: Any) -> Predict:
+    """Calibrated on the validation rows, as ours is. Its solver needs no seed."""
+    model = LogisticRegression(max_iter=300, **options).fit(split.training.features, split.training.labels)
+    logits = model.decision_function(split.validation.features)
+    truth = np.searchsorted(model.classes_, split.validation.labels)
+    _, factor = calibrate(torch.tensor(logits), torch.tensor(truth))
+
+    def predict(features: np.ndarray) -> np.ndarray:
+        return softmax(factor * model.decision_function(features), 1)
+
+    return predict
 
 
-def ours(train: Part, validation: Part, seed: int, **options: Any) -> Predict:
+def fit_ours(split: Split, seed: int, **options: Any) -> Predict:
+    training, validation, _ = split
     model = rh.HyperbolicClassifier(random_state=seed, **options)
-    return model.fit(*train, X_val=validation[0], y_val=validation[1]).predict_proba
-
-
-def scores(taxonomy: rh.Taxonomy, probabilities: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    truth, found = np.searchsorted(taxonomy.classes, labels), {}
-    nearest = np.searchsorted(taxonomy.classes, taxonomy.nearest(probabilities))
-    for rule, predicted in {"": probabilities.argmax(1), "nearest_": nearest}.items():
-        far = taxonomy.distances[truth, predicted]
-        found |= {f"{rule}accuracy": np.mean(far == 0), f"{rule}distance": far.mean()}
-        found[f"{rule}mistakes"] = far.sum() / max(1, np.count_nonzero(far))
-    # Frome et al. 2013: the share of the k likeliest classes that lie among the truth's k nearest, ties included.
-    k = min(5, len(taxonomy.classes))
-    near = taxonomy.distances <= np.sort(taxonomy.distances)[:, k - 1, None]
-    for rule, cost in {"": -probabilities, "nearest_": probabilities @ taxonomy.distances}.items():
-        found[f"{rule}precision_at_5"] = near[truth[:, None], np.argsort(cost)[:, :k]].mean()
-    place = {answer: node for node, answer in enumerate(taxonomy._answers)}
-    nodes = np.array([place[answer] for answer in taxonomy.deepest(probabilities, THRESHOLD)])
-    above, depth = taxonomy.node_probabilities(np.eye(len(taxonomy.classes))), taxonomy.tree.depth[nodes]
-    found |= {"right": above[truth, nodes].mean(), "root": np.mean(depth == 0), "depth": depth.mean()}
-    return {name: float(value) for name, value in found.items()}
+    model.fit(training.features, training.labels, X_val=validation.features, y_val=validation.labels)
+    return model.predict_proba
 
 
 def compare(
-    fit: Callable[..., Predict], data: Any, taxonomy: rh.Taxonomy, shots: int, choices: list[Any], **fixed: Any
+    fit: Callable[..., Predict], data: Glosses, taxonomy: rh.Taxonomy, shots: int, choices: list[Any], **fixed: Any
 ) -> dict[str, Any]:
-    train, validation, test = gloss_data.split(data, shots, 0)
-    models = [fit(train, validation, 0, **fixed, **choice) for choice in choices]
-    trials = [scores(taxonomy, model(validation[0]), validation[1]) for model in models]
-    best = int(np.argmin([-trial["accuracy"] if fit is logistic else trial["distance"] for trial in trials]))
-    others = (fit(*gloss_data.split(data, shots, seed)[:2], seed, **fixed, **choices[best]) for seed in range(1, SEEDS))
-    runs = [scores(taxonomy, model(test[0]), test[1]) for model in (models[best], *others)]
-    summary = {name: statistics.fmean(run[name] for run in runs) for name in runs[0]}
-    summary |= {f"{name}_std": statistics.stdev(run[name] for run in runs) for name in ("accuracy", "distance")}
-    seen = [{name: trial[name] for name in ("accuracy", "distance")} for trial in trials]
-    return {"chosen": choices[best], "validation": seen, **summary, "runs": runs}
+    """Pick one of the choices on validation data, and give its test scores over the seeds."""
+    split = gloss_data.split(data, shots, seed=0)
+    candidates = [fit(split, 0, **fixed, **choice) for choice in choices]
+    trials = [scores(taxonomy, predict(split.validation.features), split.validation.labels) for predict in candidates]
+    if fit is fit_logistic:
+        best = np.argmax([trial["accuracy"] for trial in trials])
+    else:
+        best = np.argmin([trial["distance"] for trial in trials])
+
+    models = [candidates[best]]
+    for seed in range(1, SEEDS):
+        models.append(fit(gloss_data.split(data, shots, seed), seed, **fixed, **choices[best]))
+    runs = [scores(taxonomy, predict(split.test.features), split.test.labels) for predict in models]
+    return {
+        "chosen": choices[best],
+        "validation": [{"accuracy": trial["accuracy"], "distance": trial["distance"]} for trial in trials],
+        **mean_scores(runs),
+        "accuracy_std": statistics.stdev(run["accuracy"] for run in runs),
+        "distance_std": statistics.stdev(run["distance"] for run in runs),
+        "runs": runs,
+    }
+
+
+def record_table(study: Study, data: Glosses, tree: rh.Hierarchy, taxonomy: rh.Taxonomy, shots: int) -> None:
+    """Every row with this many examples of each class."""
+    logistic = partial(compare, fit_logistic, data, taxonomy)
+    study.run(f"{shots}/logistic", logistic, shots=shots, choices=LOGISTIC_CHOICES)
+
+    dims = [min(DIMS)] if study.quick else DIMS
+    stopping = {"max_iter": 1} if study.quick else {"patience": PATIENCE}
+    for dim, arm in product(dims, ARMS):
+        fit = partial(fit_ours, hierarchy=tree if arm == "taxonomy" else None)
+        study.run(
+            f"{shots}/{dim}/{arm}",
+            partial(compare, fit, data, taxonomy),
+            shots=shots,
+            choices=our_choices(dim),
+            dim=dim,
+            manifold="euclidean" if arm == "euclidean" else "lorentz",
+            **stopping,
+        )
+
+
+def record_weights(study: Study, data: Glosses, tree: rh.Hierarchy, taxonomy: rh.Taxonomy) -> None:
+    """Other weights of the taxonomy, with the settings that the largest model chose, once it has run."""
+    shots = max(SHOTS)
+    largest = study.results().get(f"{shots}/{max(DIMS)}/taxonomy")
+    if largest is None:
+        return
+    run = partial(compare, partial(fit_ours, hierarchy=tree), data, taxonomy)
+    choices = [largest["chosen"]]
+    for weight in HIERARCHY_WEIGHTS:
+        study.run(f"weight {weight}", run, shots=shots, choices=choices, patience=PATIENCE, hierarchy_weight=weight)
 
 
 def main() -> None:
     study = Study("glosses", __doc__)
-    data, tree = (
-        gloss_data.stand_in() if study.quick else gloss_data.load(),
-        rh.datasets.load_hierarchy("wordnet-nouns"),
-    )
-    taxonomy = rh.Taxonomy(tree, data["classes"].tolist())
-    for shots in SHOTS[:1] if study.quick else SHOTS:
-        choices = [{"C": strength} for strength in (1, 3, 10, 30, 100)]
-        study.run(f"{shots}/logistic", partial(compare, logistic, data, taxonomy), shots=shots, choices=choices)
-        for dim, arm in ((dim, arm) for dim in (DIMS[-1:] if study.quick else DIMS) for arm in ARMS):
-            fit = partial(ours, hierarchy=tree if arm == "taxonomy" else None)
-            fixed = {"dim": dim, "manifold": "euclidean" if arm == "euclidean" else "lorentz"}
-            fixed |= {"max_iter": 1} if study.quick else {"patience": 3}
-            row = partial(compare, fit, data, taxonomy)
-            study.run(f"{shots}/{dim}/{arm}", row, shots=shots, choices=grid(dim), **fixed)
-    for weight in () if study.quick else WEIGHTS:
-        chosen = study.entries().get(f"{SHOTS[-1]}/{DIMS[0]}/taxonomy", {}).get("result", {}).get("chosen")
-        row = partial(compare, partial(ours, hierarchy=tree), data, taxonomy)
-        if chosen:
-            study.run(f"weight {weight}", row, shots=SHOTS[-1], choices=[chosen], patience=3, hierarchy_weight=weight)
+    data = gloss_data.stand_in() if study.quick else gloss_data.load()
+    tree = rh.datasets.load_hierarchy("wordnet-nouns")
+    taxonomy = rh.Taxonomy(tree, data.classes.tolist())
+    if study.quick:
+        record_table(study, data, tree, taxonomy, min(SHOTS))
+        return
+    for shots in SHOTS:
+        record_table(study, data, tree, taxonomy, shots)
+    record_weights(study, data, tree, taxonomy)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """The scikit-learn classifier with its defaults, beside scaled logistic regression, under 5-fold cross-validation."""
 
-from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn import datasets
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -12,28 +13,40 @@ from sklearn.preprocessing import StandardScaler
 import riemhbp as rh
 from experiments.shared.study import Study
 
-DATA = {
-    name: partial(getattr(datasets, f"load_{name}"), return_X_y=True) for name in ("wine", "breast_cancer", "digits")
-}
-DATA["circles"] = partial(datasets.make_circles, 1000, noise=0.08, factor=0.5, random_state=0)
+LOADERS = {"wine": datasets.load_wine, "breast_cancer": datasets.load_breast_cancer, "digits": datasets.load_digits}
+
+
+def load(name: str) -> tuple[np.ndarray, np.ndarray]:
+    if name == "circles":
+        return datasets.make_circles(1000, noise=0.08, factor=0.5, random_state=0)
+    return LOADERS[name](return_X_y=True)
+
+
+def accuracy(model: BaseEstimator, features: np.ndarray, labels: np.ndarray) -> float:
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return cross_val_score(model, features, labels, cv=folds, error_score="raise").mean()
 
 
 def compare(data: str, **options: Any) -> dict[str, float]:
-    (x, y), ours = DATA[data](), partial(rh.HyperbolicClassifier, random_state=0, **options)
-    rows = {
-        "logistic": (make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)), x),
-        "default": (ours(), x),
-        "default, features × 1,000": (ours(), 1000 * x),
-        "kr": (ours(head="kr"), x),
+    features, labels = load(data)
+    logistic = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    default = rh.HyperbolicClassifier(random_state=0, **options)
+    kr = rh.HyperbolicClassifier(head="kr", random_state=0, **options)
+    return {
+        "logistic": accuracy(logistic, features, labels),
+        "default": accuracy(default, features, labels),
+        "default, features × 1,000": accuracy(default, 1000 * features, labels),
+        "kr": accuracy(kr, features, labels),
     }
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    return {row: cross_val_score(*setup, y, cv=folds, error_score="raise").mean() for row, setup in rows.items()}
 
 
 def main() -> None:
     study = Study("tabular", __doc__)
-    for name in ["wine"] if study.quick else DATA:
-        study.run(name, compare, **({"max_iter": 1, "validation_fraction": 0} if study.quick else {}), data=name)
+    if study.quick:
+        study.run("wine", compare, data="wine", max_iter=1, validation_fraction=0)
+        return
+    for name in [*LOADERS, "circles"]:
+        study.run(name, compare, data=name)
 
 
 if __name__ == "__main__":

@@ -4,20 +4,19 @@ Song et al.'s thesis is that pooling does the stretching, so that the backbone's
 Each row runs in a process of its own, for its peak memory. The runs named "time" need an idle machine.
 """
 
-import statistics
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch_geometric.data import Data
 
 import riemhbp as rh
-from experiments.shared.graphs import HEADS, Cell, graph, train
-from experiments.shared.measure import alone, median_seconds, peak_gigabytes
+from experiments.shared.graph_internals import full_batch_step
+from experiments.shared.graphs import HEADS, Cell, load_graph, train
+from experiments.shared.measure import in_new_process, mean_scores, median_seconds, peak_gigabytes
 from experiments.shared.study import Study
-from riemhbp.graph._nodes._objective import FullBatch
-from riemhbp.graph._training import optimizer_for, train_step
 
 ROWS = HEADS | {
     "HBP-KR, Poincaré ball": {"manifold": "poincare"},
@@ -28,61 +27,81 @@ ROWS = HEADS | {
 }
 
 
+def scaled(rows: Tensor) -> Tensor:
+    """The rows divided by the root mean square of their norms."""
+    return rows / rows.square().sum(1).mean().sqrt()
+
+
+def stretching(model: rh.graph.NodeClassifier, inputs: Tensor, features: Tensor) -> dict[str, float]:
+    """Ratios of the distances after the backbone, or after the head, to those before it.
+
+    The head rescales the features, which would undo a mere factor. So the ratios to compare are of scaled rows.
+    """
+    points = model.classifier.head(features)
+    scaled_features = scaled(features)
+    before_head = rh.Euclidean().pairwise(scaled_features, scaled_features)
+    after_head = model.manifold.pairwise(points, points)
+    return {
+        "backbone_lipschitz": rh.analysis.lipschitz(inputs, features),
+        "scaled_lipschitz": rh.analysis.lipschitz(scaled(inputs), scaled_features),
+        "head_lipschitz": rh.analysis.lipschitz(scaled_features, points, manifold=model.manifold),
+        "median_stretch": (after_head / before_head)[before_head > 0].median().item(),
+    }
+
+
+def centroid_accuracy(model: rh.graph.NodeClassifier, data: Data, features: Tensor) -> float:
+    """The test accuracy when the centroid of each class's training points takes the place of its proxy."""
+    training_points = model.classifier.head(features[data.train_mask])
+    training_labels = data.y[data.train_mask]
+    centroids = []
+    for label in training_labels.unique():
+        centroids.append(model.manifold.centroid(training_points[training_labels == label]))
+    test_points = model.classifier.head(features[data.test_mask])
+    predicted = model.manifold.pairwise(test_points, torch.stack(centroids)).argmin(1)
+    return (predicted == data.y[data.test_mask]).double().mean().item()
+
+
 @torch.no_grad()
 def inspect(model: rh.graph.NodeClassifier, data: Data) -> dict[str, float]:
-    """On the test nodes. The backbone is measured up to the head's own scaling, which would undo a mere factor."""
-    inputs, test, space, head = model._inputs(data), data.test_mask, model.manifold, model.classifier.head
+    """What is measured of a trained model besides its scores, on the test nodes."""
+    inputs = model._inputs(data)
     features = model.backbone(inputs)
-    points, x, labels = head(features[test]), inputs.x[test], data.y[test]
-    x, unit = (rows / rows.square().sum(1).mean().sqrt() for rows in (x, features[test]))
-    before, after = rh.Euclidean().pairwise(unit, unit), space.pairwise(points, points)
-    known, classes = head(features[data.train_mask]), data.y[data.train_mask]
-    centroids = torch.stack([space.centroid(known[classes == label]) for label in classes.unique()])
-    return {
-        "backbone_lipschitz": rh.analysis.lipschitz(inputs.x[test], features[test]),
-        "scaled_lipschitz": rh.analysis.lipschitz(x, unit),
-        "head_lipschitz": rh.analysis.lipschitz(unit, points, manifold=space),
-        "median_stretch": (after / before)[before > 0].median().item(),
-        "centroid_accuracy": (space.pairwise(points, centroids).argmin(1) == labels).double().mean().item(),
-    }
+    ratios = stretching(model, inputs.x[data.test_mask], features[data.test_mask])
+    return {**ratios, "centroid_accuracy": centroid_accuracy(model, data, features)}
 
 
 def measure(study: Study, cell: Cell, recipe: dict[str, Any], seeds: int) -> dict[str, Any]:
-    data = graph(cell.graph, cell.split, study.data_root, study.quick)
+    data = load_graph(study, cell.graph)
     idle = peak_gigabytes()
     runs = [train(study, cell, recipe, seed) for seed in range(seeds)]
     gigabytes = peak_gigabytes() - idle
-    found = [inspect(run.model, data) for run in runs]
-    return {
-        "gigabytes": gigabytes,
-        **{name: statistics.fmean(row[name] for row in found) for name in found[0]},
-        **rh.graph.summarize(runs),
-    }
+    inspected = [inspect(run.model, data) for run in runs]
+    return {"gigabytes": gigabytes, **mean_scores(inspected), **rh.graph.summarize(runs)}
 
 
-def step_times(study: Study, name: str, repeats: int) -> dict[str, float]:
+def step_times(study: Study, graph: str, repeats: int) -> dict[str, float]:
     """The median seconds of a training step, the rows taking turns. None has the consistency loss."""
-    data, steps = graph(name, "public", study.data_root, study.quick), {}
+    data = load_graph(study, graph)
+    steps = {}
     for row, options in ROWS.items():
-        cell = Cell(name, options)
-        model = train(study, cell, asdict(replace(cell.recipe(study.quick), epochs=1, consistency=None)), 0).model
-        (loss,) = FullBatch(model, data, data.train_mask.nonzero()[:, 0], data.y).losses(1)
-        steps[row] = partial(train_step, model, optimizer_for(model), loss)
+        cell = Cell(graph, options)
+        recipe = replace(cell.recipe(study.quick), epochs=1, consistency=None)
+        model = train(study, cell, asdict(recipe), seed=0).model
+        steps[row] = full_batch_step(model, data)
     return median_seconds(steps, repeats)
 
 
 def main() -> None:
     study = Study("ablations", __doc__)
-    for name in ["cora"] if study.quick else ["cora", "airport"]:
+    graphs = ["cora"] if study.quick else ["cora", "airport"]
+    for graph in graphs:
         for row, options in ROWS.items():
-            cell = Cell(name, options)
-            run = partial(measure if study.quick else _apart, study, cell)
-            study.run(f"{name}/{row}", run, recipe=asdict(cell.recipe(study.quick)), seeds=1 if study.quick else 3)
-        study.run(f"time/{name}", partial(step_times, study, name), repeats=1 if study.quick else 25)
-
-
-def _apart(study: Study, cell: Cell, **settings: Any) -> dict[str, Any]:
-    return alone(partial(measure, study, cell, **settings))
+            cell = Cell(graph, options)
+            run = partial(measure, study, cell)
+            if not study.quick:
+                run = partial(in_new_process, run)
+            study.run(f"{graph}/{row}", run, recipe=asdict(cell.recipe(study.quick)), seeds=1 if study.quick else 3)
+        study.run(f"time/{graph}", partial(step_times, study, graph), repeats=1 if study.quick else 25)
 
 
 if __name__ == "__main__":

@@ -10,23 +10,39 @@ from experiments.shared.measure import timed_embedding
 from experiments.shared.study import Study
 
 
+def count_nearest_parents(embedding: rh.Embedding, inner_nodes: list[str], links: np.ndarray) -> int:
+    """How many of the links lead from a child to the inner node that is nearest to it."""
+    row_of = {name: row for row, name in enumerate(embedding.names)}
+    inner_points = embedding.points[[row_of[name] for name in inner_nodes]]
+    count = 0
+    for child, parent in links:
+        distances = embedding.manifold.dist(embedding[child], inner_points)
+        if inner_nodes[distances.argmin()] == parent:
+            count += 1
+    return count
+
+
 def add_leaves(source: str, leaves: int) -> dict[str, Any]:
     tree = rh.datasets.load_hierarchy(source)
-    (children, parents), links = tree.edges.T, np.array(tree.names, object)[tree.edges]
-    held = np.isin(children, chosen := np.random.default_rng(0).choice(np.setdiff1d(children, parents), leaves, False))
-    old, training = timed_embedding(rh.Hierarchy(links[~held]))
-    rh.add(old, links[held][:1])  # compiles the kernel
+    children, parents = tree.edges.T
+    all_leaves = np.setdiff1d(children, parents)
+    chosen = np.random.default_rng(0).choice(all_leaves, leaves, replace=False)
+    held_out = np.isin(children, chosen)
+    links = np.array(tree.names, object)[tree.edges]
+
+    before, training_seconds = timed_embedding(rh.Hierarchy(links[~held_out]))
+    rh.add(before, links[held_out][:1])  # so that compiling the kernel is not timed
     start = time.perf_counter()
-    new = rh.add(old, links[held])
-    adding, inner = time.perf_counter() - start, np.array(tree.names, object)[np.unique(parents)]
-    points, pairs = new.points[[new._positions[name] for name in inner]], set(map(tuple, links[held]))
-    nearest = {name: inner[new.manifold.dist(new[name], points).argmin()] for name in (tree.names[i] for i in chosen)}
-    scores = {"map_before": rh.evaluate(old).map, "map_after": rh.evaluate(new).map}
+    after = rh.add(before, links[held_out])
+    adding_seconds = time.perf_counter() - start
+
+    inner_nodes = [tree.names[node] for node in np.unique(parents)]
     return {
-        "training_seconds": training,
-        "adding_seconds": adding,
-        "parent_nearest": len(pairs & nearest.items()),
-        **scores,
+        "training_seconds": training_seconds,
+        "adding_seconds": adding_seconds,
+        "parent_nearest": count_nearest_parents(after, inner_nodes, links[held_out]),
+        "map_before": rh.evaluate(before).map,
+        "map_after": rh.evaluate(after).map,
     }
 
 

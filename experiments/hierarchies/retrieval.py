@@ -9,7 +9,7 @@ from experiments.shared.measure import timed_embedding
 from experiments.shared.study import Study
 
 SOURCES = ("acm", "eurovoc", "wordnet-verbs", "mesh", "wordnet-nouns")
-BUDGETS = {"mesh": 25, "wordnet-nouns": 8}  # epochs of the paper's method: six million pairs
+# The options of rh.embed for each column, which every source gets. The paper's beta is 1 / c.
 COLUMNS: dict[str, dict[str, Any]] = {
     "fast": {},
     "beta 1": {"method": "paper"},
@@ -17,7 +17,8 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "beta 0.1": {"method": "paper", "c": 10},
     "geodesic": {"method": "paper", "distance": "geodesic"},
 }
-EXTRAS: dict[str, dict[str, dict[str, Any]]] = {
+# Further runs, each on one small hierarchy.
+VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     "acm": {
         "radam": {"method": "paper", "optimizer": "radam"},
         "hinge": {"method": "paper", "order_weight": 1.0},
@@ -26,6 +27,8 @@ EXTRAS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "wordnet-mammals": {"fast": {}, "dim 2": {"dim": 2}},
 }
+# The paper's method is slow, so on the two largest hierarchies it gets the epochs that make six million pairs.
+PAPER_EPOCHS = {"mesh": 25, "wordnet-nouns": 8}
 
 
 def score(data_root: str | None, source: str, **options: Any) -> dict[str, Any]:
@@ -34,14 +37,23 @@ def score(data_root: str | None, source: str, **options: Any) -> dict[str, Any]:
     return {"training_seconds": seconds, **asdict(rh.evaluate(embedding))}
 
 
+def record(study: Study, source: str, runs: dict[str, dict[str, Any]]) -> None:
+    paper_epochs = 1 if study.quick else PAPER_EPOCHS.get(source)
+    for name, options in runs.items():
+        if options.get("method") == "paper" and paper_epochs is not None:
+            options = {**options, "epochs": paper_epochs}
+        study.run(f"{source}/{name}", partial(score, study.data_root), source=source, **options)
+
+
 def main() -> None:
     study = Study("retrieval", __doc__)
-    for source in ["wordnet-mammals"] if study.quick else [*SOURCES, "wordnet-mammals"]:
-        columns = (COLUMNS if source in SOURCES or study.quick else {}) | EXTRAS.get(source, {})
-        for column, options in columns.items():
-            budget = 1 if study.quick else BUDGETS.get(source)
-            epochs = {"epochs": budget} if budget and "method" in options else {}
-            study.run(f"{source}/{column}", partial(score, study.data_root), source=source, **options, **epochs)
+    if study.quick:
+        record(study, "wordnet-mammals", COLUMNS | VARIANTS["wordnet-mammals"])
+        return
+    for source in SOURCES:
+        record(study, source, COLUMNS)
+    for source, variants in VARIANTS.items():
+        record(study, source, variants)
 
 
 if __name__ == "__main__":

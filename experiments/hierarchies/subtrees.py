@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -11,36 +12,64 @@ from sklearn.neighbors import KNeighborsClassifier
 import riemhbp as rh
 from experiments.shared.study import Study
 from riemhbp.embedding._internal import nearest_points
-from riemhbp.retrieval import _scores
+from riemhbp.retrieval._scores import draw_splits
 
 SUBTREES = ["animal.n.01", "group.n.01", "worker.n.01", "mammal.n.01"]
-CLASSIFIERS = {"nearest neighbour": KNeighborsClassifier(1), "logistic": LogisticRegression(C=1e6, max_iter=1000)}
+CLASSIFIERS = {
+    "nearest neighbour": KNeighborsClassifier(1),
+    "logistic": LogisticRegression(C=1e6, max_iter=1000),  # so large a C means almost no penalty
+}
 
 
-def flat_f1(classifier: Any, x: np.ndarray, positive: np.ndarray) -> float:
-    """On the same five splits as ``evaluate``."""
-    tests = _scores.draw_splits(positive, 0)
-    predictions = (classifier.fit(x[~test], positive[~test]).predict(x[test]) for test in tests)
-    return float(np.mean([f1_score(positive[test], found) for test, found in zip(tests, predictions, strict=True)]))
+def subtree_mask(tree: rh.Hierarchy, name: str) -> np.ndarray:
+    """Marks the node and its descendants."""
+    root = tree.names.index(name)
+    descendants, ancestors = tree.closure().T
+    inside = np.zeros(len(tree), bool)
+    inside[root] = True
+    inside[descendants[ancestors == root]] = True
+    return inside
+
+
+def flat_f1(classifier: BaseEstimator, vectors: np.ndarray, inside: np.ndarray) -> float:
+    """The mean F1 over the same five splits as ``evaluate`` uses."""
+    scores = []
+    for test in draw_splits(inside, 0):
+        classifier.fit(vectors[~test], inside[~test])
+        scores.append(f1_score(inside[test], classifier.predict(vectors[test])))
+    return float(np.mean(scores))
+
+
+def least_distance(embedding: rh.Embedding) -> float:
+    """The distance between the two nearest nodes."""
+    points = embedding.points
+    itself = torch.arange(len(points))[:, None]
+    distances, _ = nearest_points(embedding.manifold, points, points, 1, exclude=itself)
+    return distances.min().item()
 
 
 def classify(source: str, subtrees: list[str]) -> dict[str, Any]:
     tree = rh.datasets.load_hierarchy(source)
     embedding = rh.embed(tree)
-    space, points = embedding.manifold, embedding.points
-    result: dict[str, Any] = {"hyperbolic": rh.evaluate(embedding, subtrees=subtrees, queries=1).subtree_f1}
-    for view, x in {"ball": space.to_ball(points), "log map": space.to_tangent(points)}.items():
+    scores = rh.evaluate(embedding, subtrees=subtrees, queries=1)  # one query, since the ranking is not needed
+    result: dict[str, Any] = {"hyperbolic": scores.subtree_f1}
+
+    masks = {name: subtree_mask(tree, name) for name in subtrees}
+    views = {
+        "ball": embedding.manifold.to_ball(embedding.points).numpy(),
+        "log map": embedding.manifold.to_tangent(embedding.points).numpy(),
+    }
+    for view, vectors in views.items():
         for kind, classifier in CLASSIFIERS.items():
-            result[f"{view}, {kind}"] = {
-                name: flat_f1(classifier, x.numpy(), _scores._subtree(embedding, tree, name)) for name in subtrees
-            }
-    distances, _ = nearest_points(space, points, points, 1, exclude=torch.arange(len(tree))[:, None])
-    return {**result, "least_distance": distances.min().item()}
+            result[f"{view}, {kind}"] = {name: flat_f1(classifier, vectors, masks[name]) for name in subtrees}
+    result["least_distance"] = least_distance(embedding)
+    return result
 
 
 def main() -> None:
     study = Study("subtrees", __doc__)
-    source, subtrees = ("wordnet-mammals", ["dog.n.01"]) if study.quick else ("wordnet-nouns", SUBTREES)
+    source = "wordnet-mammals" if study.quick else "wordnet-nouns"
+    subtrees = ["dog.n.01"] if study.quick else SUBTREES
     study.run(source, classify, source=source, subtrees=subtrees)
 
 

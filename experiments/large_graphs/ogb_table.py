@@ -7,8 +7,7 @@ from typing import Any
 import torch
 
 import riemhbp as rh
-from experiments.heads.classification import classify
-from experiments.shared.graphs import graph
+from experiments.shared.graphs import classify, load_graph
 from experiments.shared.study import Study
 
 HEADS: dict[str, dict[str, Any]] = {
@@ -18,18 +17,21 @@ HEADS: dict[str, dict[str, Any]] = {
 }
 
 
-def run(study: Study, **settings: Any) -> dict[str, Any]:
-    data = graph(settings["graph"], "public", study.data_root, study.quick)
-    return classify(data, device="cuda" if torch.cuda.is_available() else "cpu", **settings)
+def score(study: Study, graph: str, **settings: Any) -> dict[str, Any]:
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return classify(load_graph(study, graph), graph, device=device, **settings)
 
 
 def main() -> None:
     study = Study("ogb_table", __doc__)
-    for name in ("ogbn-arxiv", "ogbn-products"):
-        recipe, seeds = rh.datasets.preset(name), 1 if study.quick else 3
-        recipe = replace(recipe, epochs=1, hidden=8) if study.quick else recipe
+    seeds = 1 if study.quick else 3
+    for graph in ("ogbn-arxiv", "ogbn-products"):
+        recipe = rh.datasets.preset(graph)
+        if study.quick:
+            recipe = replace(recipe, epochs=1, hidden=8)
         for head, options in HEADS.items():
-            study.run(f"{name}/{head}", partial(run, study), graph=name, recipe=asdict(recipe), seeds=seeds, **options)
+            name = f"{graph}/{head}"
+            study.run(name, partial(score, study), graph=graph, recipe=asdict(recipe), seeds=seeds, **options)
 
 
 if __name__ == "__main__":

@@ -4,19 +4,23 @@ from dataclasses import asdict, replace
 from functools import partial
 
 import riemhbp as rh
-from experiments.heads.classification import classify
+from experiments.shared.graphs import classify
 from experiments.shared.study import Study
-
-MODES = {"full batch": {}, "sampled": {"batch_size": 32, "neighbours": 10}}
 
 
 def main() -> None:
     study = Study("sampling", __doc__)
-    graph, changes = ("digits", {"epochs": 1}) if study.quick else ("pubmed", {})
+    graph = "digits" if study.quick else "pubmed"
+    seeds = 1 if study.quick else 3
     data = rh.datasets.load_graph(graph, data_root=study.data_root)
-    for name, mode in MODES.items():
-        recipe = asdict(replace(rh.datasets.preset(graph, backbone="sage"), **mode, **changes))
-        study.run(name, partial(classify, data), graph=graph, recipe=recipe, seeds=1 if study.quick else 3)
+
+    full_batch = rh.datasets.preset(graph, backbone="sage")
+    if study.quick:
+        full_batch = replace(full_batch, epochs=1)
+    sampled = replace(full_batch, batch_size=32, neighbours=10)
+
+    study.run("full batch", partial(classify, data), graph=graph, recipe=asdict(full_batch), seeds=seeds)
+    study.run("sampled", partial(classify, data), graph=graph, recipe=asdict(sampled), seeds=seeds)
 
 
 if __name__ == "__main__":

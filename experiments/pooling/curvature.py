@@ -1,35 +1,53 @@
 """Song et al.'s Figure 5: accuracy against curvature, on Lorentz."""
 
+from functools import partial
+from itertools import product
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from experiments.shared.graphs import CITATIONS, FILE, Cell, record
+from experiments.pooling.record import RESULTS_FILE, record
+from experiments.shared.graphs import CITATION_GRAPHS, Cell
 from experiments.shared.study import Study
 
 CURVATURES = (1, 10, 100, 200)
+# For each graph, the accuracy's mean and standard deviation at each curvature.
+Curves = dict[str, list[list[float]]]
 
 
 def cell(graph: str, c: float) -> Cell:
-    return Cell(graph, {} if c == 1 else {"c": c})
+    if c == 1:  # the default is left unnamed, so that the other tables share this cell
+        return Cell(graph)
+    return Cell(graph, {"c": c})
 
 
-def draw(study: Study, curves: dict[str, list[list[float]]]) -> dict[str, Any]:
+def complete_curves(results: dict[str, Any]) -> Curves:
+    """The curves of the graphs that have a result at every curvature."""
+    curves = {}
+    for graph in CITATION_GRAPHS:
+        names = [cell(graph, c).name for c in CURVATURES]
+        if all(name in results for name in names):
+            curves[graph] = [[results[name]["accuracy"], results[name]["accuracy_std"]] for name in names]
+    return curves
+
+
+def draw(study: Study, curves: Curves) -> dict[str, Any]:
     figure = Figure((3.4 * len(curves), 3.2), layout="constrained")
-    for panel, (graph, curve) in zip(figure.subplots(1, len(curves), squeeze=False)[0], curves.items(), strict=True):
-        panel.errorbar(list(map(str, CURVATURES)), *zip(*curve, strict=True), fmt="o-", capsize=3)
-        panel.set(title=graph, xlabel="c", ylabel="test accuracy, ± deviation")
+    (panels,) = figure.subplots(1, len(curves), squeeze=False)
+    ticks = [str(c) for c in CURVATURES]
+    for panel, (graph, curve) in zip(panels, curves.items(), strict=True):
+        means, standard_deviations = zip(*curve, strict=True)
+        panel.errorbar(ticks, means, standard_deviations, fmt="o-", capsize=3)
+        panel.set(title=graph, xlabel="c", ylabel="test accuracy ± standard deviation")
     return {"figure": study.save_figure("curvature", figure)}
 
 
 def main() -> None:
-    study = Study(FILE, __doc__)
-    record(study, (cell(graph, c) for graph in CITATIONS for c in CURVATURES))
-    found = {name: entry["result"] for name, entry in study.entries().items()}
-    runs = {graph: [found.get(cell(graph, c).name) for c in CURVATURES] for graph in CITATIONS}
-    curves = {graph: [[run["accuracy"], run["accuracy_std"]] for run in row] for graph, row in runs.items() if all(row)}
+    study = Study(RESULTS_FILE, __doc__)
+    record(study, [cell(graph, c) for graph, c in product(CITATION_GRAPHS, CURVATURES)])
+    curves = complete_curves(study.results())
     if curves:
-        study.run("figure/curvature", lambda curves: draw(study, curves), curves=curves)
+        study.run("figure/curvature", partial(draw, study), curves=curves)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """Song et al.'s Tables 6 and 7: heads and backbones on the full split."""
 
-from experiments.shared.graphs import CITATIONS, FILE, HEADS, Cell, record
+from itertools import product
+
+from experiments.pooling.record import RESULTS_FILE, record
+from experiments.shared.graphs import CITATION_GRAPHS, HEADS, Cell
 from experiments.shared.study import Study
 
-ROWS = [(backbone, head) for backbone in ("gcn", "gcnii", "transformer") for head in HEADS]
-ROWS += [("gat", "softmax"), ("sage", "softmax")]
+# The backbone and the head of each row.
+ROWS = [*product(("gcn", "gcnii", "transformer"), HEADS), ("gat", "softmax"), ("sage", "softmax")]
 
 
 def cell(backbone: str, head: str, graph: str) -> Cell:
@@ -12,8 +15,9 @@ def cell(backbone: str, head: str, graph: str) -> Cell:
 
 
 def main() -> None:
-    study = Study(FILE, __doc__)
-    record(study, (cell(*row, graph) for graph in CITATIONS for row in ROWS))
+    study = Study(RESULTS_FILE, __doc__)
+    for_each_graph = product(CITATION_GRAPHS, ROWS)
+    record(study, [cell(backbone, head, graph) for graph, (backbone, head) in for_each_graph])
 
 
 if __name__ == "__main__":

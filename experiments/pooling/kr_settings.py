@@ -1,8 +1,10 @@
 """Song et al.'s Table 5: the KR head's width and kernel."""
 
+from itertools import product
 from typing import Any
 
-from experiments.shared.graphs import CITATIONS, FILE, Cell, record
+from experiments.pooling.record import RESULTS_FILE, record
+from experiments.shared.graphs import CITATION_GRAPHS, Cell
 from experiments.shared.study import Study
 
 ROWS: dict[str, dict[str, Any]] = {
@@ -14,8 +16,8 @@ ROWS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    study = Study(FILE, __doc__)
-    record(study, (Cell(graph, options) for graph in CITATIONS for options in ROWS.values()))
+    study = Study(RESULTS_FILE, __doc__)
+    record(study, [Cell(graph, options) for graph, options in product(CITATION_GRAPHS, ROWS.values())])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 """Song et al.'s Tables 2 and 3: NMI, accuracy and link AUROC with the default settings."""
 
-from experiments.shared.graphs import FILE, GRAPHS, HEADS, Cell, record
+from itertools import product
+
+from experiments.pooling.record import RESULTS_FILE, record
+from experiments.shared.graphs import GRAPHS, HEADS, Cell
 from experiments.shared.study import Study
 
+# The backbone and the head of each row.
 MODELS = {
     "HBP-KR": ("gcnii", "HBP-KR"),
     "HBP": ("gcnii", "HBP"),
@@ -12,16 +16,17 @@ MODELS = {
     "SAGE": ("sage", "softmax"),
     "Transformer": ("transformer", "softmax"),
 }
+TASKS = ("classify", "link")
 
 
 def cell(model: str, graph: str, task: str) -> Cell:
     backbone, head = MODELS[model]
-    return Cell(graph, HEADS[head], backbone, task, default=True)
+    return Cell(graph, HEADS[head], backbone, task, default_size=True)
 
 
 def main() -> None:
-    study = Study(FILE, __doc__)
-    record(study, (cell(model, graph, task) for model in MODELS for graph in GRAPHS for task in ("classify", "link")))
+    study = Study(RESULTS_FILE, __doc__)
+    record(study, [cell(model, graph, task) for model, graph, task in product(MODELS, GRAPHS, TASKS)])
 
 
 if __name__ == "__main__":

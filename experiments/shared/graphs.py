@@ -1,8 +1,7 @@
-"""What the scripts for Song et al.'s tables share. They record to one file, so a shared setting runs once."""
+"""What the studies on graphs share: the data, the heads by Song et al.'s names, and one cell of a table."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from torch_geometric.data import Data
@@ -10,8 +9,7 @@ from torch_geometric.data import Data
 import riemhbp as rh
 from experiments.shared.study import Study
 
-FILE = "graph_study"
-CITATIONS = ("cora", "citeseer", "pubmed")
+CITATION_GRAPHS = ("cora", "citeseer", "pubmed")
 GRAPHS = ("cora", "airport", "citeseer", "pubmed")
 HEADS: dict[str, dict[str, Any]] = {
     "softmax": {"head": "softmax"},
@@ -20,55 +18,75 @@ HEADS: dict[str, dict[str, Any]] = {
     "HBP-KR": {},
 }
 
+# With --quick, every graph is replaced by this much of the digits.
+_QUICK_CLASSES = 3
+_QUICK_NODES = 150
+
 
 @dataclass(frozen=True)
 class Cell:
-    """One figure of a table. Unless ``default``, GCNII has 16 layers of 64 and there are 3 seeds, not 5."""
+    """The settings behind one figure of a table.
+
+    Attributes:
+        graph: The data set's name.
+        options: The head's options, for ``rh.graph.classify`` or ``rh.graph.predict_links``.
+        backbone: The backbone's name.
+        task: ``"classify"`` or ``"link"``.
+        split: ``"public"`` or ``"full"``.
+        default_size: Whether GCNII has its preset's size. Otherwise it has 16 layers of 64, which trains faster.
+    """
 
     graph: str
     options: dict[str, Any] = field(default_factory=dict)
     backbone: str = "gcnii"
     task: str = "classify"
     split: str = "public"
-    default: bool = False
+    default_size: bool = False
 
     @property
     def name(self) -> str:
-        options = ", ".join(f"{key} {value}" for key, value in sorted(self.options.items())) or "kr"
-        size = "default" if self.default else "small"
-        return "/".join([self.task, self.graph, self.split, size, self.backbone, options])
+        """The key of its result."""
+        size = "default" if self.default_size else "small"
+        options = ", ".join(f"{key} {value}" for key, value in sorted(self.options.items()))
+        return "/".join([self.task, self.graph, self.split, size, self.backbone, options or "kr"])
 
     def recipe(self, quick: bool) -> rh.graph.Recipe:
-        recipe = rh.datasets.preset(
-            self.graph, backbone=self.backbone, task=self.task, head=self.options.get("head", "kr")
-        )
-        if self.backbone == "gcnii" and not self.default:
-            recipe = replace(recipe, layers=16, hidden=64)
-        return replace(recipe, epochs=1, layers=1, hidden=8) if quick else recipe
+        head = self.options.get("head", "kr")
+        preset = rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task, head=head)
+        if quick:
+            return replace(preset, epochs=1, layers=1, hidden=8)
+        if self.backbone == "gcnii" and not self.default_size:
+            return replace(preset, layers=16, hidden=64)
+        return preset
+
+
+def load_graph(study: Study, name: str, split: str = "public") -> Data:
+    """The graph with that split, or a small stand-in with ``--quick``.
+
+    The full split (Chen et al. 2018) trains on every node that is not in the public validation or test set.
+    """
+    return _cached_graph(name, split, study.data_root, study.quick)
 
 
 @cache
-def graph(name: str, split: str, data_root: str | None, quick: bool) -> Data:
-    """The full split (Chen et al. 2018) trains on every node that is not in the public validation or test set."""
+def _cached_graph(name: str, split: str, data_root: str | None, quick: bool) -> Data:
     data = rh.datasets.load_graph("digits" if quick else name, data_root=data_root)
     if split == "full":
         data.train_mask = ~(data.val_mask | data.test_mask)
-    return data.subgraph((data.y < 3).nonzero()[:150, 0]) if quick else data
+    if quick:
+        nodes = (data.y < _QUICK_CLASSES).nonzero()[:_QUICK_NODES, 0]
+        return data.subgraph(nodes)
+    return data
 
 
 def train(study: Study, cell: Cell, recipe: dict[str, Any], seed: int) -> Any:
-    entry = rh.graph.classify if cell.task == "classify" else rh.graph.predict_links
-    data = graph(cell.graph, cell.split, study.data_root, study.quick)
-    return entry(data, recipe=rh.graph.Recipe(**recipe), seed=seed, **cell.options)
+    """One run of a cell. The recipe comes as a dictionary, because it is recorded with the result."""
+    data = load_graph(study, cell.graph, cell.split)
+    task = rh.graph.classify if cell.task == "classify" else rh.graph.predict_links
+    return task(data, recipe=rh.graph.Recipe(**recipe), seed=seed, **cell.options)
 
 
-def _over_seeds(study: Study, cell: Cell, recipe: dict[str, Any], seeds: int) -> dict[str, Any]:
-    return rh.graph.summarize([train(study, cell, recipe, seed) for seed in range(seeds)])
-
-
-def record(study: Study, cells: Iterable[Cell]) -> None:
-    """With ``--quick``, only the first graph's cells run, on a part of the digits."""
-    cells = list(cells)
-    for cell in (cell for cell in cells if not study.quick or cell.graph == cells[0].graph):
-        seeds = 1 if study.quick else 5 if cell.default else 3
-        study.run(cell.name, partial(_over_seeds, study, cell), recipe=asdict(cell.recipe(study.quick)), seeds=seeds)
+def classify(data: Data, graph: str, recipe: dict[str, Any], seeds: int, **options: Any) -> dict[str, Any]:
+    """The test scores over the seeds. ``graph`` names the data, and is there only to be recorded as a setting."""
+    runs = [rh.graph.classify(data, recipe=rh.graph.Recipe(**recipe), seed=seed, **options) for seed in range(seeds)]
+    return rh.graph.summarize(runs)

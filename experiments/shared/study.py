@@ -1,4 +1,4 @@
-"""What the scripts share: their options, and results that are saved as they come."""
+"""The options that every script takes, and results that are saved as they come."""
 
 import argparse
 import fcntl
@@ -7,74 +7,129 @@ import os
 import platform
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from riemhbp._io.atomic import replacing
-from riemhbp._runtime.errors import given
 
-RESULTS = Path(__file__).parents[1] / "results"
-FIGURES = Path(__file__).parents[2] / "docs" / "figures"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RESULTS = Path(__file__).resolve().parents[1] / "results"
+FIGURES = Path(__file__).resolve().parents[2] / "docs" / "figures"
 _PACKAGES = ("riemhbp", "torch", "geoopt", "torch-geometric", "numba", "numpy")
 
 
 class Study:
-    """One script's results: a JSON object with an entry for each run, which records its settings and environment.
+    """One file of results: a JSON object with an entry for each run, which records its settings and environment.
 
     A run that is already there with the same settings is not repeated, so a stopped script resumes. Several processes
     may share a file, each with its own ``--only``.
+
+    Args:
+        name: The file's name, without ``.json``.
+        description: What the script's ``--help`` says.
+
+    Attributes:
+        quick: Whether the script should use tiny input, only to check that it works.
+        data_root: A folder in which to look for data before downloading it.
+        path: The file of results.
     """
 
     def __init__(self, name: str, description: str | None) -> None:
-        parser = argparse.ArgumentParser(description=description)
-        parser.add_argument("--data-root", help="a folder to look in before downloading")
-        parser.add_argument("--only", default="", help="a regular expression that selects runs by name")
-        parser.add_argument("--again", action="store_true", help="repeat runs that are already recorded")
-        parser.add_argument("--quick", action="store_true", help="tiny input, to check the script; needs --out")
-        parser.add_argument("--out", type=Path, default=RESULTS, help="the folder for results")
-        self._arguments = arguments = parser.parse_args()
-        if arguments.quick and arguments.out == RESULTS:
-            parser.error("--quick needs --out, so that it cannot replace real results")
+        arguments = _parse_arguments(description)
         arguments.out.mkdir(parents=True, exist_ok=True)
-        self.quick, self.data_root, self.path = arguments.quick, arguments.data_root, arguments.out / f"{name}.json"
+        self.quick: bool = arguments.quick
+        self.data_root: str | None = arguments.data_root
+        self.path: Path = arguments.out / f"{name}.json"
+        self._only: str = arguments.only
+        self._again: bool = arguments.again
 
     def run(self, name: str, function: Callable[..., dict[str, Any]], **settings: Any) -> None:
-        """Record ``function(**settings)``, unless that is done or not selected."""
-        recorded = _plain(self.entries().get(name, {}).get("settings")) == _plain(settings)
-        if not re.search(self._arguments.only, name) or (recorded and not self._arguments.again):
+        """Record ``function(**settings)`` under ``name``, unless that is done already or not selected."""
+        if not re.search(self._only, name):
             return
+        if self.is_recorded(name, settings) and not self._again:
+            return
+
         start = time.perf_counter()
         result = function(**settings)
-        entry = {"settings": settings, "result": result, "seconds": round(time.perf_counter() - start, 1)}
-        print(name, json.dumps({key: value for key, value in result.items() if key != "runs"}), flush=True)
-        lock = os.open(self.path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            entries = sorted({**self.entries(), name: {**entry, "environment": _environment()}}.items())
-            lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in entries)
-            with replacing(self.path) as stream:
-                stream.write(f"{{\n{lines}\n}}\n".encode())
-        finally:
-            os.close(lock)
+        seconds = round(time.perf_counter() - start, 1)
 
-    def save_figure(self, name: str, figure: Any) -> str:
-        """Beside the docs, or with the results if those go elsewhere. Returns the file's name."""
-        file = (FIGURES if self.path.parent == RESULTS else self.path.parent) / f"{name}.png"
+        summary = {key: value for key, value in result.items() if key != "runs"}
+        print(name, json.dumps(summary), flush=True)
+        self._store(name, {"settings": settings, "result": result, "seconds": seconds, "environment": _environment()})
+
+    def is_recorded(self, name: str, settings: dict[str, Any]) -> bool:
+        """Whether the file holds a run of this name with these settings."""
+        entry = self._entries().get(name)
+        return entry is not None and _comparable(entry["settings"]) == _comparable(settings)
+
+    def results(self) -> dict[str, Any]:
+        """The result of each recorded run, by its name."""
+        return {name: entry["result"] for name, entry in self._entries().items()}
+
+    def save_figure(self, name: str, figure: "Figure") -> str:
+        """Save a figure with the docs, or with the results if those go elsewhere. Returns the file's name."""
+        folder = FIGURES if self.path.parent == RESULTS else self.path.parent
+        file = folder / f"{name}.png"
         with replacing(file) as stream:
             figure.savefig(stream, format="png", dpi=90)
         return file.name
 
-    def entries(self) -> dict[str, Any]:
-        return json.loads(self.path.read_text()) if self.path.exists() else {}
+    def _entries(self) -> dict[str, Any]:
+        if not self.path.exists():
+            return {}
+        return json.loads(self.path.read_text())
+
+    def _store(self, name: str, entry: dict[str, Any]) -> None:
+        """Add an entry to the file. Each entry has one line, so that a diff shows which runs changed."""
+        with _locked(self.path.parent):
+            entries = self._entries()
+            entries[name] = entry
+            lines = [f"{json.dumps(key)}: {json.dumps(entries[key], allow_nan=False)}" for key in sorted(entries)]
+            text = "{\n" + ",\n".join(lines) + "\n}\n"
+            with replacing(self.path) as stream:
+                stream.write(text.encode())
 
 
-def _plain(settings: Any) -> Any:
-    """As JSON has them, less those that are not set, so that a new option does not outdate a result."""
-    return json.loads(json.dumps(settings), object_hook=lambda table: given(**table))
+def _parse_arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data-root", help="a folder to look in before downloading")
+    parser.add_argument("--only", default="", help="a regular expression that selects runs by name")
+    parser.add_argument("--again", action="store_true", help="repeat runs that are already recorded")
+    parser.add_argument("--quick", action="store_true", help="tiny input, to check the script; needs --out")
+    parser.add_argument("--out", type=Path, default=RESULTS, help="the folder for results")
+    arguments = parser.parse_args()
+    arguments.out = arguments.out.resolve()
+    if arguments.quick and arguments.out == RESULTS:
+        parser.error("--quick needs --out with another folder, so that it cannot replace real results")
+    return arguments
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other processes waiting. The lock is on the folder, because each write replaces the file."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings as JSON has them, without those that are None, so that a new option does not outdate a result."""
+
+    def without_none(table: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in table.items() if value is not None}
+
+    return json.loads(json.dumps(settings), object_hook=without_none)
 
 
 def _environment() -> dict[str, Any]:

@@ -1,7 +1,15 @@
+"""Rewrite the tables in the docs from the results."""
+
 from experiments.tables import DOCS, filled
 from riemhbp._io.atomic import replacing
 
-for file in DOCS.glob("**/*.md"):
-    text = filled(file)
-    with replacing(file) as stream:
-        stream.write(text.encode())
+
+def main() -> None:
+    for page in DOCS.glob("**/*.md"):
+        text = filled(page)
+        with replacing(page) as stream:
+            stream.write(text.encode())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,79 +1,106 @@
-"""Embedded hierarchies."""
+"""The tables of embedded hierarchies.
 
-from experiments.hierarchies import retrieval as retrieval_script
-from experiments.tables.sources import QUOTED, Rows, results
+The nouns' training time stands only in the speed benchmark's table, so that the manual has one figure for it.
+"""
+
+from experiments.hierarchies.retrieval import SOURCES, VARIANTS
+from experiments.tables.sources import QUOTED, Rows, percent, results
 
 
 def _ranking(run: dict[str, float]) -> str:
-    return f"{run['mean_rank']:.3f} / {100 * run['map']:.2f}"
+    return f"{run['mean_rank']:.3f} / {percent(run['map'], 2)}"
 
 
 def retrieval() -> Rows:
-    found = results("retrieval")
+    runs = results("retrieval")
     yield ["", "Mean rank / MAP", "The paper's best", "A parent is nearest", "Spearman", "Largest radius", "Seconds"]
-    for source in retrieval_script.SOURCES:
-        run = found[f"{source}/fast"]
-        rest = (
-            f"{run['parent_nearest']:.1%} {run['spearman']:.2f} {run['max_radius']:.1f} {run['training_seconds']:.1f}"
-        )
-        yield [source, _ranking(run), QUOTED["retrieval"][source]["beta 0.01"], *rest.split()]
+    for source in SOURCES:
+        run = runs[f"{source}/fast"]
+        yield [
+            source,
+            _ranking(run),
+            QUOTED["retrieval"][source]["beta 0.01"],
+            f"{run['parent_nearest']:.1%}",
+            f"{run['spearman']:.2f}",
+            f"{run['max_radius']:.1f}",
+            "see [Speed](#speed)" if source == "wordnet-nouns" else f"{run['training_seconds']:.1f}",
+        ]
 
 
 def paper_columns() -> Rows:
-    found, columns = results("retrieval"), ["geodesic", "beta 0.01", "beta 0.1", "beta 1"]
+    runs = results("retrieval")
+    columns = ["geodesic", "beta 0.01", "beta 0.1", "beta 1"]
     yield ["", *columns]
-    for source in retrieval_script.SOURCES:
-        yield [source, *(f"{_ranking(found[f'{source}/{c}'])} ({QUOTED['retrieval'][source][c]})" for c in columns)]
+    for source in SOURCES:
+        row = [source]
+        for column in columns:
+            ours = _ranking(runs[f"{source}/{column}"])
+            theirs = QUOTED["retrieval"][source][column]
+            row.append(f"{ours} ({theirs})")
+        yield row
 
 
 def retrieval_variants() -> Rows:
-    found = results("retrieval")
+    runs = results("retrieval")
+    shown = [("acm", "beta 1")]  # the run from which ACM's variants differ
+    for source, variants in VARIANTS.items():
+        shown += [(source, name) for name in variants]
+
     yield ["", "Variant", "Mean rank / MAP", "Spearman", "Seconds"]
-    variants = [("acm", "beta 1"), *((s, name) for s, extras in retrieval_script.EXTRAS.items() for name in extras)]
-    for source, name in variants:
-        run = found[f"{source}/{name}"]
+    for source, name in shown:
+        run = runs[f"{source}/{name}"]
         yield [source, name, _ranking(run), f"{run['spearman']:.2f}", f"{run['training_seconds']:.1f}"]
 
 
 def subtrees() -> Rows:
-    found = results("subtrees")["wordnet-nouns"]
-    yield ["", *found["hyperbolic"]]
-    for name, scores in found.items():
-        if isinstance(scores, dict):
-            yield [name, *(f"{100 * f1:.2f}" for f1 in scores.values())]
-    for name, scores in QUOTED["subtrees"].items():
-        yield [f"quoted: {name}", *scores]
+    run = results("subtrees")["wordnet-nouns"]
+    roots = list(run["hyperbolic"])
+    yield ["", *roots]
+    for method, f1_of in run.items():
+        if method != "least_distance":
+            scores = [percent(f1_of[root], 2) for root in roots]
+            yield [method, *scores]
+    for method, scores in QUOTED["subtrees"].items():
+        yield [f"quoted: {method}", *scores]
 
 
 def held_out_links() -> Rows:
-    found = results("held_out_links")["wordnet-nouns"]
-    yield [f"{found['links']:,} hidden links", "Median rank", "Mean reciprocal rank", "In the first 10"]
-    for name in ("embedding", "path length"):
-        yield [name, f"{found[name]['median_rank']:,.0f}", f"{found[name]['mrr']:.3f}", f"{found[name]['top_10']:.1%}"]
+    run = results("held_out_links")["wordnet-nouns"]
+    yield [f"{run['links']:,} hidden links", "Median rank", "Mean reciprocal rank", "In the first 10"]
+    for method in ("embedding", "path length"):
+        scores = run[method]
+        yield [method, f"{scores['median_rank']:,.0f}", f"{scores['mrr']:.3f}", f"{scores['top_10']:.1%}"]
 
 
 def adding() -> Rows:
     run = results("adding")["wordnet-nouns"]
-    yield ["Training", "Adding", "The parent is the nearest inner node", "MAP before", "MAP after"]
-    times = (f"{run[f'{step}_seconds']:.2f} s" for step in ("training", "adding"))
-    yield [*times, f"{run['parent_nearest']} of 100", *(f"{100 * run[f'map_{t}']:.2f}" for t in ("before", "after"))]
-
-
-def hierarchy_speed() -> Rows:
-    geoopt, gensim, scaling = (results("benchmark_hierarchies")[name] for name in ("geoopt", "gensim", "scaling"))
-    yield ["", "Seconds", "MAP", "Peak GB"]
-    yield ["Nouns, riemhbp, all of training", f"{geoopt['our_training_seconds']:.1f}", "", ""]
-    yield ["Nouns, geoopt, one epoch", f"{geoopt['geoopt_epoch_seconds']:.1f}", "", ""]
-    runs = {"ACM, riemhbp": gensim["ours"], "ACM, gensim": gensim["gensim"]}
-    for name, run in (runs | {"82,000 generated nodes": scaling["small"], "820,000": scaling["large"]}).items():
-        memory = f"{run['peak_gigabytes']:.1f}" if "peak_gigabytes" in run else ""
-        yield [name, f"{run['seconds']:.1f}", f"{run['map']:.4f}", memory]
+    yield ["Adding", "As a share of training", "The parent is the nearest inner node", "MAP before", "MAP after"]
+    yield [
+        f"{run['adding_seconds']:.2f} s",
+        f"{run['adding_seconds'] / run['training_seconds']:.1%}",
+        f"{run['parent_nearest']} of 100",
+        percent(run["map_before"], 2),
+        percent(run["map_after"], 2),
+    ]
 
 
 def tree_properties() -> Rows:
-    found = results("tree_properties")
-    random = found.pop("random trees")
-    found |= {f"500 random trees, {kind}": {k: v[kind] for k, v in random.items()} for kind in ("mean", "least")}
+    runs = results("tree_properties")
+    random_trees = runs.pop("random trees")
+    for statistic in ("mean", "least"):
+        runs[f"500 random trees, {statistic}"] = {share: values[statistic] for share, values in random_trees.items()}
+
     yield ["", "The parent lies inside", "The centroid is nearer"]
-    for name, run in found.items():
+    for name, run in runs.items():
         yield [name, f"{run['parent_inside']:.1%}", f"{run['centroid_nearer']:.1%}"]
+
+
+TABLES = {
+    "retrieval": retrieval,
+    "paper_columns": paper_columns,
+    "retrieval_variants": retrieval_variants,
+    "subtrees": subtrees,
+    "held_out_links": held_out_links,
+    "adding": adding,
+    "tree_properties": tree_properties,
+}

@@ -1,4 +1,4 @@
-"""What the tables are made from: our results, and the papers' figures."""
+"""What the tables are made from: our results, the papers' figures, and the ways to write a score."""
 
 import json
 from collections.abc import Iterator
@@ -8,12 +8,26 @@ from typing import Any
 from experiments.shared.study import RESULTS
 
 QUOTED = json.loads(Path(__file__).with_name("quoted.json").read_text("utf-8"))
+NOT_RUN = "not run"
+# A table is a function that yields its header and then its rows.
 Rows = Iterator[list[str]]
 
 
 def results(study: str) -> dict[str, Any]:
-    return {name: entry["result"] for name, entry in json.loads((RESULTS / f"{study}.json").read_text()).items()}
+    """The result of each run in a study's file, by the run's name. A study that has not run has none."""
+    path = RESULTS / f"{study}.json"
+    if not path.exists():
+        return {}
+    return {name: entry["result"] for name, entry in json.loads(path.read_text()).items()}
 
 
-def spread(result: dict[str, float], score: str) -> str:
-    return f"{100 * result[score]:.1f} ± {100 * result[f'{score}_std']:.1f}"
+def percent(fraction: float, decimals: int = 1) -> str:
+    """In per cent, without the sign."""
+    return f"{100 * fraction:.{decimals}f}"
+
+
+def mean_and_std(result: dict[str, float], score: str) -> str:
+    """A score's mean and standard deviation over the seeds, in per cent."""
+    mean = result[score]
+    standard_deviation = result[f"{score}_std"]
+    return f"{percent(mean)} ± {percent(standard_deviation)}"

@@ -3,28 +3,36 @@
 from dataclasses import asdict
 from functools import partial
 
-from experiments.shared.graphs import HEADS, Cell, graph
+from experiments.shared.graphs import HEADS, Cell
 from experiments.shared.study import Study
-from experiments.tuning.presets import classify_once, trial
+from experiments.tuning.validation import validate_classifier
 
 TEMPERATURES = (0.1, 0.03, 0.01)
 ROWS = {
     "Cora, full split, HBP": Cell("cora", HEADS["HBP"], split="full"),
     "Cora, full split, BP": Cell("cora", HEADS["BP"], split="full"),
     "Cora, HBP": Cell("cora", HEADS["HBP"]),
-    "Airport, HBP": Cell("airport", HEADS["HBP"], default=True),
+    "Airport, HBP": Cell("airport", HEADS["HBP"], default_size=True),
     "PubMed, HBP": Cell("pubmed", HEADS["HBP"]),
 }
 
 
 def main() -> None:
     study = Study("bilinear_temperature", __doc__)
-    for name, cell in list(ROWS.items())[: 1 if study.quick else None]:
-        data, recipe = graph(cell.graph, cell.split, study.data_root, study.quick), cell.recipe(study.quick)
-        settings = {"recipe": asdict(recipe), "seeds": 1 if study.quick else 2, "consistency": recipe.consistency or 0}
-        run = partial(trial, classify_once, data)
+    names = list(ROWS)[:1] if study.quick else list(ROWS)
+    for name in names:
+        cell = ROWS[name]
+        recipe = cell.recipe(study.quick)
         for temperature in TEMPERATURES:
-            study.run(f"{name}/{temperature}", run, temperature=temperature, **settings, **cell.options)
+            study.run(
+                f"{name}/{temperature}",
+                partial(validate_classifier, study, cell.graph, cell.split),
+                temperature=temperature,
+                recipe=asdict(recipe),
+                seeds=1 if study.quick else 2,
+                consistency=recipe.consistency or 0,
+                **cell.options,
+            )
 
 
 if __name__ == "__main__":
