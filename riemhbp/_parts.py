@@ -26,7 +26,8 @@ BACKBONES = {
 }
 
 TRAINERS = {
-    "fast": "riemhbp.retrieval._fast:train",
+    "fast": "riemhbp.retrieval._trainers.fast.trainer:FastTrainer",
+    "paper": "riemhbp.retrieval._trainers.paper.trainer:PaperTrainer",
 }
 
 READERS = {

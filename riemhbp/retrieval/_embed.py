@@ -1,27 +1,22 @@
-"""One entry point for both trainers."""
+"""One entry point for all trainers."""
 
 import os
-import warnings
-from functools import partial
+from contextlib import nullcontext
+from typing import Any
 
-import numpy as np
 import torch
 
-from riemhbp._io.checkpoint import Checkpoint
+from riemhbp._parts import TRAINERS, load_part
+from riemhbp._runtime.compiling import announcing_compilation
 from riemhbp._runtime.errors import check_choice, check_count, check_seed, given, refuse
-from riemhbp._runtime.progress import progress_bar
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp._runtime.threads import thread_count, torch_threads
+from riemhbp._runtime.threads import thread_count
 from riemhbp.embedding import Embedding
+from riemhbp.embedding._internal import record_method
 from riemhbp.hierarchy import Hierarchy
 from riemhbp.hierarchy._internal import check_hierarchy
-from riemhbp.manifolds._internal import DISTANCES, Geometry, resolve
-from riemhbp.retrieval import _fast, _paper
-from riemhbp.retrieval._scores import sampled_map
-
-_EPOCHS = {"fast": _fast.EPOCHS, "paper": _paper.EPOCHS}
-_GOOD_MAP = 0.98
-_DEEP = 100
+from riemhbp.manifolds._internal import DISTANCES, resolve, snapshot
+from riemhbp.retrieval._trainers.interface import Job, Trainer
 
 
 def embed(
@@ -52,7 +47,7 @@ def embed(
 
     Args:
         hierarchy: From ``Hierarchy``, ``read_hierarchy`` or ``datasets.load_hierarchy``.
-        dim: The manifold's dimension.
+        dim: The manifold's dimension, from 2 up. The fast method takes at most 8,192.
         manifold: ``"lorentz"``, ``"poincare"`` or a manifold. The paper's method also takes ``"euclidean"``.
         c: Minus the curvature, for a manifold given by name. 1 by default. For the fast method, ``manifold`` and ``c``
             choose the output's coordinates, and change no score.
@@ -65,7 +60,7 @@ def embed(
     Other Parameters:
         distance: ``"squared_lorentzian"`` or ``"geodesic"``. This and the rest are for ``method="paper"``.
         optimizer: ``"sgd"`` on the spatial coordinates (the default), or ``"radam"``, geoopt's RiemannianAdam.
-        lr: By default a rate that suits the optimiser and the distance.
+        lr: The learning rate. By default one that suits the optimiser and the distance.
         batch_size: (node, ancestor) pairs in a step, 256 by default.
         negatives: Uniform non-ancestors for each pair, 50 by default.
         order_weight: The weight of the hinge that puts nodes of lower normalised rank further in. 0 by default.
@@ -75,51 +70,46 @@ def embed(
         resume: Go on from ``checkpoint``, if it exists.
 
     Raises:
+        InputError: If the method does not take an option, or if ``dim`` times the nodes cannot fit in memory.
         DivergenceError: If the paper's method diverges.
     """
     check_hierarchy(hierarchy)
-    check_choice("method", method, _EPOCHS)
     check_choice("distance", distance, DISTANCES)
     check_count("dim", dim, 2)
-    check_count("epochs", epochs := _EPOCHS[method] if epochs is None else epochs)
     check_seed(seed)
-    space, threads = resolve(manifold, c)._snapshot(), thread_count(threads)
-    options = given(optimizer=optimizer, lr=lr, batch_size=batch_size, negatives=negatives)
-    options |= given(order_weight=order_weight, dtype=dtype, device=device)
-    if method == "paper":
-        settings = _paper.Settings(distance=distance, **options)
-        identity = partial(_paper.identity, hierarchy, space, settings, dim=dim, epochs=epochs, seed=seed)
-        saver = Checkpoint(checkpoint, resume, identity)
-        left = epochs - (saver.state["done"] if saver.state else 0)
-        with progress_bar("embedding", left, progress) as advance, torch_threads(threads), torch.enable_grad():
-            points = _paper.train(hierarchy, space, dim, epochs, seed, settings, saver, advance)
-    else:
-        _refuse_for_fast(space, distance, [*options, *given(checkpoint=checkpoint, resume=resume or None)])
-        with progress_bar("embedding", epochs, progress) as advance:
-            spatial = torch.from_numpy(_fast.train(hierarchy, dim, epochs, seed, threads, advance)) * space.c.rsqrt()
-        points = space._point(spatial, spatial)
-        if (found := sampled_map(hierarchy, space, points)) < _GOOD_MAP:
-            warnings.warn(f"MAP is only about {found:.2f}: {_limit(hierarchy, dim, epochs)}.", stacklevel=2)
-    return Embedding(hierarchy.names, points, space, labels=hierarchy.labels, edges=hierarchy.edges)
+    space = snapshot(resolve(manifold, c))
+    job = Job(hierarchy, space, int(dim), seed, thread_count(threads), progress)
+
+    options = given(
+        epochs=epochs,
+        optimizer=optimizer,
+        lr=lr,
+        batch_size=batch_size,
+        negatives=negatives,
+        order_weight=order_weight,
+        dtype=dtype,
+        device=device,
+        checkpoint=checkpoint,
+    )
+    # These two have a default other than None. Any trainer accepts that default.
+    if distance != "squared_lorentzian":
+        options["distance"] = distance
+    if resume:
+        options["resume"] = resume
+    trainer = _trainer(method, options)
+
+    with announcing_compilation() if progress else nullcontext():
+        points = trainer.train(job)
+    embedding = Embedding(hierarchy.names, points, space, labels=hierarchy.labels, edges=hierarchy.edges)
+    record_method(embedding, method)
+    return embedding
 
 
-def _refuse_for_fast(space: Geometry, distance: str, options: list[str]) -> None:
-    if distance == "geodesic":
-        options.append("the geodesic distance")
-    if space.c == 0:
-        options.append("Euclidean space")
-    refuse(options, "only the method 'paper' can honour that")
-
-
-def _limit(tree: Hierarchy, dim: int, epochs: int) -> str:
-    """The likeliest cause of a poor result."""
-    if epochs < _fast.EPOCHS:
-        return f"{epochs} epochs may be too few"
-    if (depth := tree._level.max()) > _DEEP:
-        return f"the hierarchy is {depth:,} links deep, and radius 20 has room for about {_DEEP}. Merge its long chains"
-    if (several := (np.diff(tree._parents.starts) > 1).mean()) > 0.05:
-        return (
-            f"{several:.0%} of the nodes have several parents, and hyperbolic space has room only for what is nearly "
-            f"a tree. A dim above {dim} helps"
-        )
-    return f"{dim} dimensions leave little room. A larger dim helps"
+def _trainer(method: str, options: dict[str, Any]) -> Trainer:
+    """The method's trainer. An option that it would ignore is refused, with the method that takes it."""
+    trainer_class = load_part("method", method, TRAINERS)
+    foreign = [option for option in options if option not in trainer_class.options()]
+    if foreign:
+        able = [name for name in TRAINERS if foreign[0] in load_part("method", name, TRAINERS).options()]
+        refuse(foreign, f"only the method {' or '.join(map(repr, able))} can honour that")
+    return trainer_class(**options)

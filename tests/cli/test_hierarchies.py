@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from riemhbp.retrieval._fast import _training
+from riemhbp.retrieval._trainers.fast import trainer
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +37,7 @@ def test_ctrl_c_leaves_the_old_file(command, folder, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_training, "step", interrupt)
+    monkeypatch.setattr(trainer, "step", interrupt)
     assert command("embed", "tree.csv", "--out", "old.npz")[0] == 130
     assert (folder / "old.npz").read_text() == "old"
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import riemhbp as rh
-from riemhbp.retrieval import _paper
+from riemhbp.retrieval._trainers.paper.sampling import batches
 from tests.trees import random_links
 
 LINKS = random_links(30, second_parents=0.1)
@@ -32,7 +32,7 @@ def test_the_hinge_orders_the_norms():
 
 def test_negatives_are_exactly_the_non_ancestors():
     tree, graph, drawn = rh.Hierarchy(LINKS), nx.DiGraph(LINKS), defaultdict(set)
-    rows = torch.cat(list(_paper.batches(tree, _paper.Settings(negatives=500), np.random.default_rng(0))))
+    rows = torch.cat(list(batches(tree, 256, 500, np.random.default_rng(0))))
     assert sorted(rows[:, :2].tolist()) == tree.closure().tolist()
     for query, _, *negatives in rows.tolist():
         drawn[tree.names[query]].update(tree.names[node] for node in negatives)

@@ -1,0 +1,1 @@
+"""The reference trainer: Law et al.'s softmax over sampled negatives, in torch."""
