@@ -1,12 +1,13 @@
 """Saved files: npz archives with a JSON header and no pickles. docs/files.md describes each kind."""
 
 import json
+import lzma
 import os
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -15,9 +16,17 @@ from riemhbp._runtime.errors import InputError
 
 VERSIONS = {"embedding": 1, "node-classifier": 1, "classifier": 1}
 
+# What reading a damaged zip file raises. One flipped bit can make a member look encrypted (RuntimeError), compressed
+# in another way (NotImplementedError, or that decoder's error), or placed before the file's start (OSError).
+DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+
+_BYTES_PER_READ = 2**20
+
 
 def write(path: str | os.PathLike[str], kind: str, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    text = json.dumps({"format": f"riemhbp-{kind}", "version": VERSIONS[kind], **header}, default=lambda x: x.item())
+    """Save plain values and arrays, marked with their kind of file and its version."""
+    marked = {"format": f"riemhbp-{kind}", "version": VERSIONS[kind], **header}
+    text = json.dumps(marked, default=lambda scalar: scalar.item())  # numpy's scalars become Python's
     with replacing(path) as stream:
         np.savez(stream, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
@@ -25,16 +34,10 @@ def write(path: str | os.PathLike[str], kind: str, header: dict[str, Any], array
 @contextmanager
 def opened(path: str | os.PathLike[str], kind: str) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """The header and the arrays. If the block cannot build its object from them, the file is reported as damaged."""
-    with open(path, "rb") as stream:
-        try:
-            arrays = dict(np.lib.npyio.NpzFile(stream, allow_pickle=False))
-            header = json.loads(arrays.pop("header").tobytes())
-            ours, newer = header["format"] == f"riemhbp-{kind}", header["version"] > VERSIONS[kind]
-        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError) as error:
-            raise InputError(f"{path} is not a riemhbp {kind}, or it is damaged ({error!r}).") from error
-    if not ours:
+    header, arrays = _read(path, kind)
+    if header["format"] != f"riemhbp-{kind}":
         raise InputError(f"{path} holds a {header['format']}, not a riemhbp {kind}.")
-    if newer:
+    if header["version"] > VERSIONS[kind]:
         raise InputError(
             f"{path} has format version {header['version']}, and this reads {VERSIONS[kind]}. Upgrade riemhbp."
         )
@@ -42,3 +45,32 @@ def opened(path: str | os.PathLike[str], kind: str) -> Iterator[tuple[dict[str, 
         yield header, arrays
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged ({error!r}).") from error
+
+
+def _read(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    with open(path, "rb") as stream:
+        try:
+            verify_checksums(stream)
+            arrays = dict(np.lib.npyio.NpzFile(stream, allow_pickle=False))
+            header = json.loads(arrays.pop("header").tobytes())
+            if not isinstance(header["format"], str) or not isinstance(header["version"], int):
+                raise ValueError("the header does not name a format and its version")
+        except (*DAMAGED_ZIP, KeyError, TypeError) as error:
+            raise InputError(f"{path} is not a riemhbp {kind}, or it is damaged ({error!r}).") from error
+    return header, arrays
+
+
+def verify_checksums(stream: BinaryIO) -> None:
+    """Raise one of ``DAMAGED_ZIP`` unless each member of a zip file matches its CRC, and then rewind the stream.
+
+    zipfile checks a member only once it is read to its end. numpy stops short of that if damage has shrunk an array's
+    shape, and torch never checks.
+    """
+    with zipfile.ZipFile(stream) as archive:
+        for member in archive.infolist():
+            if member.CRC == 0:  # torch can be told to write none
+                continue
+            with archive.open(member) as content:
+                while content.read(_BYTES_PER_READ):
+                    pass
+    stream.seek(0)

@@ -6,12 +6,15 @@ from riemhbp._runtime.errors import InputError
 
 
 def checked_device(name: str | torch.device) -> torch.device:
+    """The device of this name, if it exists and can compute in float64."""
     try:
         device = torch.device(name)
     except (RuntimeError, TypeError) as error:
         raise InputError(f"Unknown device {name!r}. Choose cpu, cuda or one such as cuda:1.") from error
     if device.type not in ("cpu", "cuda"):
         raise InputError(f"The device {device} is not supported: the geometry needs float64. Choose cpu or cuda.")
-    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
-        raise InputError(f"The device {device} is not available: torch {torch.__version__} finds {count} GPUs here.")
+    if device.type == "cuda":
+        gpus = torch.cuda.device_count()
+        if (device.index or 0) >= gpus:
+            raise InputError(f"The device {device} is not available: torch {torch.__version__} finds {gpus} GPUs here.")
     return device

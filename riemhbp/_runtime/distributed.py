@@ -21,6 +21,7 @@ class ProcessGroup:
 
     @classmethod
     def of(cls, several: bool) -> Self:
+        """torch's default process group if ``several``, or else this process alone."""
         if not several:
             return cls()
         if not (distributed.is_available() and distributed.is_initialized()):
@@ -28,6 +29,7 @@ class ProcessGroup:
         return cls(distributed.get_rank(), distributed.get_world_size())
 
     def share(self, rows: Tensor) -> Tensor:
+        """This process's part of rows that all of them hold."""
         return rows.tensor_split(self.size)[self.rank]
 
     def weight(self, own: Tensor, whole: Tensor) -> float:
@@ -43,7 +45,9 @@ class ProcessGroup:
         distributed.all_reduce(counts)
         whole = rows.new_empty(int(counts.sum()), *rows.shape[1:])
         for rank, part in enumerate(whole.split(counts.tolist())):
-            distributed.broadcast(part.copy_(rows.detach()) if rank == self.rank else part, rank)
+            if rank == self.rank:
+                part.copy_(rows.detach())
+            distributed.broadcast(part, rank)
         return whole
 
 
@@ -54,9 +58,11 @@ def launched(device: str) -> Iterator[tuple[ProcessGroup, str]]:
         yield ProcessGroup(), device
         return
     if device == "cuda" and torch.cuda.is_available():
-        torch.cuda.set_device(device := f"cuda:{os.environ['LOCAL_RANK']}")
-    distributed.init_process_group("cpu:gloo,cuda:nccl" if device.startswith("cuda:") else "gloo")
+        device = f"cuda:{os.environ['LOCAL_RANK']}"
+        torch.cuda.set_device(device)
+    backend = "cpu:gloo,cuda:nccl" if device.startswith("cuda:") else "gloo"
+    distributed.init_process_group(backend)
     try:
-        yield ProcessGroup.of(True), device
+        yield ProcessGroup.of(several=True), device
     finally:
         distributed.destroy_process_group()

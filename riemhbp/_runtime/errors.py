@@ -6,6 +6,8 @@ import numbers
 from collections.abc import Collection
 from typing import Any
 
+_SEED_BITS = 32  # scikit-learn takes no larger seed
+
 
 class InputError(ValueError):
     """An argument, a tensor or a file cannot be used. The message names the cause."""
@@ -28,7 +30,9 @@ class DivergenceError(FloatingPointError):
 def suggestion(name: str, known: Collection[str]) -> str:
     """A sentence that offers the nearest spellings of ``name``, or nothing."""
     close = difflib.get_close_matches(name, known) or difflib.get_close_matches(name.lower(), known)
-    return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+    if not close:
+        return ""
+    return f" Did you mean {' or '.join(map(repr, close))}?"
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
@@ -37,19 +41,24 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_count(what: str, value: Any, minimum: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or value < minimum:
         raise InputError(f"{what} must be a whole number of at least {minimum}, got {value!r}.")
 
 
 def check_positive(what: str, value: Any, *, or_zero: bool = False) -> None:
-    if not isinstance(value, numbers.Real) or not math.isfinite(value) or value < 0 or (value == 0 and not or_zero):
-        raise InputError(f"{what} must be a finite number {'of 0 or more' if or_zero else 'above 0'}, got {value!r}.")
+    is_finite = isinstance(value, numbers.Real) and math.isfinite(value)
+    if or_zero:
+        if not is_finite or value < 0:
+            raise InputError(f"{what} must be a finite number of 0 or more, got {value!r}.")
+    elif not is_finite or value <= 0:
+        raise InputError(f"{what} must be a finite number above 0, got {value!r}.")
 
 
 def check_seed(seed: Any) -> None:
-    check_count("seed", seed, 0)
-    if seed >= 2**32:
-        raise InputError(f"seed must be below 2**32, got {seed}.")
+    check_count("seed", seed, minimum=0)
+    if seed >= 2**_SEED_BITS:
+        raise InputError(f"seed must be below 2**{_SEED_BITS}, got {seed}.")
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -4,10 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
 _SECONDS_BETWEEN_LOG_LINES = 10
+_BAR_WIDTH = 15  # characters, which leaves room for the status on a narrow terminal
 
 
 @contextmanager
@@ -19,17 +17,21 @@ def progress_bar(title: str, total: int, show: bool) -> Iterator[Callable[[str],
     if not show:
         yield lambda status: None
         return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True)
     text = TextColumn("{task.description}", markup=False)
-    with Progress(text, BarColumn(15), MofNCompleteColumn(), TimeElapsedColumn(), console=console) as bar:
+    with Progress(text, BarColumn(_BAR_WIDTH), MofNCompleteColumn(), TimeElapsedColumn(), console=console) as bar:
         task = bar.add_task(title, total=total)
-        logged = time.monotonic()
+        last_logged = time.monotonic()
 
         def advance(status: str) -> None:
-            nonlocal logged
+            nonlocal last_logged
             bar.update(task, advance=1, description=f"{title} {status}")
-            if not console.is_terminal and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
-                logged = time.monotonic()
+            if not console.is_terminal and time.monotonic() - last_logged > _SECONDS_BETWEEN_LOG_LINES:
+                last_logged = time.monotonic()
                 console.out(f"{title} {status} {bar.tasks[0].completed:.0f}/{total}")
 
         yield advance

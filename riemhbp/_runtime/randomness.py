@@ -10,8 +10,10 @@ from torch import Tensor
 
 def _generators() -> list[torch.Generator]:
     """The CPU's and, once CUDA is in use, the current GPU's."""
-    gpu = [torch.cuda.default_generators[torch.cuda.current_device()]] if torch.cuda.is_initialized() else []
-    return [torch.default_generator, *gpu]
+    generators = [torch.default_generator]
+    if torch.cuda.is_initialized():
+        generators.append(torch.cuda.default_generators[torch.cuda.current_device()])
+    return generators
 
 
 def seed_torch(seed: int) -> None:
@@ -35,11 +37,12 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
         if device is not None and device.type == "cuda":
             torch.cuda.init()
             stack.enter_context(torch.cuda.device(device))
-        python, states = random.getstate(), random_state()
+        python_state = random.getstate()
+        torch_states = random_state()
         seed_torch(seed)
         random.seed(int(seed))
         try:
             yield
         finally:
-            random.setstate(python)
-            set_random_state(states)
+            random.setstate(python_state)
+            set_random_state(torch_states)

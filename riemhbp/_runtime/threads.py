@@ -38,6 +38,7 @@ def share(pool: ThreadPoolExecutor, workers: int, function: Callable[..., None],
 
 @contextmanager
 def torch_threads(threads: int) -> Iterator[None]:
+    """Let torch use this many threads inside the block."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
