@@ -6,6 +6,9 @@ import torch
 from torch import Tensor
 
 _SERIES_BELOW = 1e-4  # here the first dropped term of each series is below float64's rounding
+_VELTKAMP = 2**27 + 1  # splits a float64 into two halves of 26 bits
+_TINY_SQUARE = 1e-200  # stands in for the squared length of a zero axis, which then removes nothing
+_COARSE_BITS = 24  # of a ball point's coordinates, so that their squares, and the sum of those, are exact
 
 
 def dot(x: Tensor, y: Tensor) -> Tensor:
@@ -17,14 +20,17 @@ def sinhc(square: Tensor) -> Tensor:
     """sinh(z) / z as a smooth function of z²."""
     small = square < _SERIES_BELOW
     z = square.masked_fill(small, 1).sqrt()
-    return torch.where(small, 1 + square / 6 * (1 + square / 20), z.sinh() / z)
+    series = 1 + square / 6 * (1 + square / 20)
+    return torch.where(small, series, z.sinh() / z)
 
 
 def asinhc(square: Tensor) -> Tensor:
     """asinh(z) / z as a smooth function of z²."""
     small = square < _SERIES_BELOW
-    z, tiny = square.masked_fill(small, 1).sqrt(), square.masked_fill(~small, 0)
-    return torch.where(small, 1 - tiny * (1 / 6 - tiny * (3 / 40 - tiny * 5 / 112)), z.asinh() / z)
+    z = square.masked_fill(small, 1).sqrt()
+    tiny = square.masked_fill(~small, 0)
+    series = 1 - tiny * (1 / 6 - tiny * (3 / 40 - tiny * 5 / 112))
+    return torch.where(small, series, z.asinh() / z)
 
 
 def root(square: Tensor) -> Tensor:
@@ -34,7 +40,10 @@ def root(square: Tensor) -> Tensor:
 
 
 class ArcLength(torch.autograd.Function):
-    """2 asinh(√D / 2), the geodesic distance at c = 1, with a zero subgradient at D = 0."""
+    """2 asinh(√D / 2), the geodesic distance at c = 1, with a zero subgradient at D = 0.
+
+    It is computed as log(1 + D / 2 + √(D (1 + D / 4))). Its derivative is 1 / √(D (D + 4)).
+    """
 
     @staticmethod
     def forward(ctx: Any, squared: Tensor) -> Tensor:
@@ -53,7 +62,7 @@ class ArcLength(torch.autograd.Function):
 def leading_half(x: Tensor) -> Tensor:
     """The first 26 bits of ``x``, as a constant (Veltkamp's split). Products of halves are exact."""
     x = x.detach()
-    spread = x * (2**27 + 1)
+    spread = x * _VELTKAMP
     return spread - (spread - x)
 
 
@@ -64,18 +73,21 @@ def reject(x: Tensor, axis: Tensor) -> Tensor:
     to autograd, so callers use formulas that hold for every multiple, or a constant axis.
     """
     fixed = axis.detach()
-    square = dot(fixed, fixed).clamp_min(1e-200)
-    coarse, head = leading_half(dot(x.detach(), fixed) / square), leading_half(axis)
-    rest = x - coarse * head - coarse * (axis - head)
-    return rest - dot(rest.detach(), fixed) / square * axis
+    square = dot(fixed, fixed).clamp_min(_TINY_SQUARE)
+    coarse_multiple = leading_half(dot(x.detach(), fixed) / square)
+    head = leading_half(axis)
+    rest = x - coarse_multiple * head - coarse_multiple * (axis - head)  # both products are exact
+    fine_multiple = dot(rest.detach(), fixed) / square
+    return rest - fine_multiple * axis
 
 
 def ball_gap(p: Tensor, c: Tensor) -> Tensor:
     """1 - c |p|², right to about 1e-23, so that points next to the boundary keep their radius."""
     with torch.no_grad():
-        grid = torch.exp2(torch.floor(-0.5 * torch.log2(c)) - 24)
+        grid = torch.exp2(torch.floor(-0.5 * torch.log2(c)) - _COARSE_BITS)
         coarse = torch.round(p / grid) * grid
         square = dot(coarse, coarse)  # exact: the squares share one grid and their sum fits in 52 bits
-    rest = dot(p - coarse, p + coarse)
-    c_head, square_head = leading_half(c), leading_half(square)
+    rest = dot(p - coarse, p + coarse)  # |p|² - square
+    c_head = leading_half(c)
+    square_head = leading_half(square)
     return 1 - c_head * square_head - c_head * (square - square_head) - (c - c_head) * square - c * rest

@@ -8,8 +8,8 @@ from torch import Tensor
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._arithmetic import dot
+from riemhbp.manifolds._ball_points import ball_point, checked_gap
 from riemhbp.manifolds._checks import result_dtype, rounded
-from riemhbp.manifolds._geometry import ball_point, checked_gap
 from riemhbp.manifolds._hyperbolic import Hyperbolic
 
 
@@ -32,6 +32,7 @@ class PoincareBall(Hyperbolic, geoopt.PoincareBall):
         return ball_point(s, self.c, *inputs)
 
     def _squared(self, x: Tensor, y: Tensor) -> Tensor:
+        """D = 4 |x - y|² / ((1 - c|x|²) (1 - c|y|²))."""
         delta = x.double() - y.double()
         return 4 * dot(delta, delta) / (checked_gap(x, self.c) * checked_gap(y, self.c))
 
@@ -48,7 +49,12 @@ class PoincareBall(Hyperbolic, geoopt.PoincareBall):
         return self.projx(p)
 
     def egrad2rgrad(self, x: Tensor, u: Tensor, *, dim: int = -1) -> Tensor:
-        return self._along(lambda x, u: rounded(u * (checked_gap(x, self.c) / 2).square(), x, u), x, u, dim=dim)
+        """The Riemannian gradient, u ((1 - c|x|²) / 2)²."""
+
+        def rescale(x: Tensor, u: Tensor) -> Tensor:
+            return rounded(u * (checked_gap(x, self.c) / 2).square(), x, u)
+
+        return self._along(rescale, x, u, dim=dim)
 
     def projx(self, x: Tensor, *, dim: int = -1) -> Tensor:
         """``x`` itself. A point outside the ball has no nearest point inside, so it is an error."""

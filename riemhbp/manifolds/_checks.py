@@ -1,6 +1,7 @@
 """Checks on the tensors that enter and leave a manifold."""
 
 import functools
+import itertools
 from typing import Any
 
 import torch
@@ -46,12 +47,14 @@ def as_matrix(what: str, rows: Any) -> Tensor:
 def rounded(result: Tensor, *inputs: Tensor) -> Tensor:
     """A float64 result in the type of its inputs, or an error that says why it is not finite."""
     result = result.to(result_dtype(*inputs))
-    if not all_finite(result):
-        for tensor in inputs:
-            check_finite("Coordinates", tensor)
-        advice = "Keep the points nearer the origin" + ("" if result.dtype == torch.float64 else ", or use float64")
-        raise InputError(f"The result overflows {result.dtype}. {advice}.")
-    return result
+    if all_finite(result):
+        return result
+    for tensor in inputs:
+        check_finite("Coordinates", tensor)
+    advice = "Keep the points nearer the origin"
+    if result.dtype != torch.float64:
+        advice += ", or use float64"
+    raise InputError(f"The result overflows {result.dtype}. {advice}.")
 
 
 def check_shapes(*tensors: Tensor, axes: int = 1, width: int = 1) -> None:
@@ -60,11 +63,24 @@ def check_shapes(*tensors: Tensor, axes: int = 1, width: int = 1) -> None:
         if not isinstance(tensor, Tensor):
             raise InputError(f"Expected a torch tensor, got {type(tensor).__name__}. Use torch.as_tensor.")
     shapes = [tuple(tensor.shape) for tensor in tensors]
-    if any(len(shape) < axes or shape[-1] < width or shape[-1] != shapes[0][-1] for shape in shapes):
-        layout = "(..., coordinates)" if axes == 1 else "(..., n, coordinates)"
-        problem = f"Expected shape {layout} with one number of coordinates, at least {width}"
-    elif any(len(set(sizes) - {1}) > 1 for sizes in zip(*(shape[-axes - 1 :: -1] for shape in shapes), strict=False)):
-        problem = "The leading axes must broadcast"
-    else:
-        return
-    raise InputError(f"{problem}; got {' and '.join(map(str, shapes))}.")
+    for shape in shapes:
+        if len(shape) < axes or shape[-1] < width or shape[-1] != shapes[0][-1]:
+            layout = "(..., coordinates)" if axes == 1 else "(..., n, coordinates)"
+            raise InputError(
+                f"Expected shape {layout} with one number of coordinates, at least {width}; got {_listed(shapes)}."
+            )
+    if not _broadcast([shape[:-axes] for shape in shapes]):
+        raise InputError(f"The leading axes must broadcast; got {_listed(shapes)}.")
+
+
+def _broadcast(shapes: list[tuple[int, ...]]) -> bool:
+    """Whether the sizes of each axis, counted from the last, are equal wherever they are not 1."""
+    for sizes in itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1):
+        others = [size for size in sizes if size != 1]
+        if any(size != others[0] for size in others):
+            return False
+    return True
+
+
+def _listed(shapes: list[tuple[int, ...]]) -> str:
+    return " and ".join(map(str, shapes))

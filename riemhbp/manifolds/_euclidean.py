@@ -40,6 +40,18 @@ class Euclidean(Geometry, geoopt.Euclidean):
     def _geodesic(self, squared: Tensor) -> Tensor:
         return root(squared)
 
+    def dist0(self, x: Tensor, *, dim: int = -1, keepdim: bool = False) -> Tensor:
+        """The distance from the origin, |x|."""
+        return self.dist(torch.zeros_like(x), x, dim=dim, keepdim=keepdim)
+
+    def expmap0(self, u: Tensor, *, project: bool = True, dim: int = -1) -> Tensor:
+        """The exponential map at the origin, which is the identity."""
+        return self._along(self.from_tangent, u, dim=dim)
+
+    def logmap0(self, y: Tensor, *, dim: int = -1) -> Tensor:
+        """The inverse of ``expmap0``."""
+        return self._along(self.to_tangent, y, dim=dim)
+
     def component_inner(self, x: Tensor, u: Tensor, v: Tensor | None = None) -> Tensor:
         """One second moment for each point, so that RiemannianAdam steps as it does on the other two."""
         return self.inner(x, u, v, keepdim=True)

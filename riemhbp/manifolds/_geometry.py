@@ -9,14 +9,13 @@ from torch import Tensor
 from riemhbp._runtime.errors import InputError, check_choice
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import _pairwise, _sheet
-from riemhbp.manifolds._arithmetic import ball_gap, dot, sinhc
-from riemhbp.manifolds._checks import check_finite, check_shapes, holds, result_dtype, rounded
+from riemhbp.manifolds._arithmetic import dot, sinhc
+from riemhbp.manifolds._ball_points import ball_point, checked_gap
+from riemhbp.manifolds._checks import check_finite, check_shapes, result_dtype, rounded
 
 DISTANCES = ("geodesic", "squared_lorentzian")
-_CACHED = 2**17  # float64 numbers that the cores' caches hold
-
-# Past these radii, rounding a ball point can put it on the boundary.
-BALL_RADIUS_LIMIT = {torch.float32: 16.5, torch.float64: 35.0}
+_CACHED_NUMBERS = 2**17  # float64 numbers that the cores' caches hold
+_LEAST_PARTS = 4  # for fewer, splitting a matrix costs more than it saves
 
 
 class Geometry(geoopt.Manifold):
@@ -100,12 +99,14 @@ class Geometry(geoopt.Manifold):
             ``(..., n, m)``.
         """
         self._check(x, y, axes=2)
-        s, t = self._spatial(x), self._spatial(y)
+        s = self._spatial(x)
+        t = self._spatial(y)
         products = s @ t.mT
 
         def exact(index: tuple[Tensor, ...]) -> Tensor:
             *batch, row, column = index
-            rows, columns = (points.expand(*products.shape[:-2], -1, -1) for points in (x, y))
+            rows = x.expand(*products.shape[:-2], -1, -1)
+            columns = y.expand(*products.shape[:-2], -1, -1)
             return self._squared(rows[*batch, row], columns[*batch, column]).squeeze(-1)
 
         squared = _pairwise.from_products(
@@ -170,7 +171,8 @@ class Geometry(geoopt.Manifold):
         self._check(x, axes=2)
         if x.shape[-2] == 0:
             raise InputError("A centroid needs at least one point, got none.")
-        weights = x.new_ones(x.shape[-2]) if weights is None else weights
+        if weights is None:
+            weights = x.new_ones(x.shape[-2])
         check_shapes(weights)
         if weights.shape[-1] != x.shape[-2]:
             raise InputError(f"Expected one weight for each of {x.shape[-2]} points, got shape {tuple(weights.shape)}.")
@@ -188,16 +190,18 @@ class Geometry(geoopt.Manifold):
 
     def _along(self, function: Callable[..., Tensor], *tensors: Tensor, dim: int) -> Tensor:
         """Apply a function of the last axis to the axis ``dim``, as geoopt's methods allow."""
-        if dim == -1:
-            self._check(*tensors)
-            rows = max(1, _CACHED // tensors[0].shape[-1])
-            if _is_bulk(tensors, rows):
-                return torch.cat([function(*part) for part in zip(*(x.split(rows) for x in tensors), strict=True)])
+        if dim != -1:
+            moved = [tensor.movedim(dim, -1) for tensor in torch.broadcast_tensors(*tensors)]
+            return self._along(function, *moved, dim=-1).movedim(-1, dim)
+        self._check(*tensors)
+        rows = max(1, _CACHED_NUMBERS // tensors[0].shape[-1])
+        if not _is_bulk(tensors, rows):
             return function(*tensors)
-        moved = (tensor.movedim(dim, -1) for tensor in torch.broadcast_tensors(*tensors))
-        return self._along(function, *moved, dim=-1).movedim(-1, dim)
+        parts = zip(*(tensor.split(rows) for tensor in tensors), strict=True)
+        return torch.cat([function(*part) for part in parts])
 
     def _reduce(self, function: Callable[..., Tensor], *tensors: Tensor, keepdim: bool, dim: int) -> Tensor:
+        """``_along``, for a function that gives one number for each point."""
         result = rounded(self._along(function, *tensors, dim=dim), *tensors)
         return result if keepdim else result.squeeze(dim)
 
@@ -205,32 +209,7 @@ class Geometry(geoopt.Manifold):
 def _is_bulk(tensors: tuple[Tensor, ...], rows: int) -> bool:
     """Whether these are an optimiser's large matrices, whose float64 temporaries are quicker and smaller in parts."""
     first = tensors[0]
-    alike = first.ndim == 2 and len(first) > 4 * rows and all(x.shape == first.shape for x in tensors)
-    return alike and first.device.type == "cpu" and not torch.is_grad_enabled()
-
-
-def checked_gap(p: Tensor, c: Tensor) -> Tensor:
-    """1 - c|p|² in float64, or an error that names the first point outside the ball."""
-    gap = ball_gap(p.double(), c) if c > 0 else torch.ones_like(p[..., :1], dtype=torch.float64)
-    if not (gap > 0).all():
-        check_finite("Coordinates", p)
-        where = (~(gap[..., 0] > 0)).nonzero()[0].tolist()
-        raise InputError(
-            f"The point at index {where} has norm {p[tuple(where)].double().norm():.9g}, "
-            f"which is not inside the Poincaré ball of radius {c.rsqrt():.9g}."
-        )
-    return gap
-
-
-def ball_point(s: Tensor, c: Tensor, *inputs: Tensor) -> Tensor:
-    """The ball point of spatial coordinates, or an error if the type of ``inputs`` cannot hold it."""
-    dtype = result_dtype(*inputs)
-    limit = BALL_RADIUS_LIMIT[dtype]
-    radius = (c * dot(s, s)).detach().sqrt().asinh()
-    if not holds(~(radius > limit + 1e-6), "A point lies farther out than the Poincaré ball can hold"):
-        wider = "" if dtype == torch.float64 else " or float64"
-        raise InputError(
-            f"The Poincaré ball holds points up to radius {limit} in {dtype}, and this one lies at "
-            f"{radius.max():.3g}. Use the Lorentz model{wider}."
-        )
-    return rounded(_sheet.to_ball(s, c), *inputs)
+    if torch.is_grad_enabled() or first.device.type != "cpu":
+        return False
+    is_large = first.ndim == 2 and len(first) > _LEAST_PARTS * rows
+    return is_large and all(tensor.shape == first.shape for tensor in tensors)

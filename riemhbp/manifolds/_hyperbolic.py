@@ -14,7 +14,7 @@ from riemhbp.manifolds._arithmetic import ArcLength, dot
 from riemhbp.manifolds._checks import rounded
 from riemhbp.manifolds._geometry import Geometry
 
-LEARNED_C = (1e-3, 1e3)
+LEARNED_C = (1e-3, 1e3)  # the least and the greatest value of a learned c
 
 
 class Hyperbolic(Geometry):
@@ -29,7 +29,8 @@ class Hyperbolic(Geometry):
                 raise InputError(f"c must be one number, got a tensor of shape {tuple(c.shape)}.")
             c = c.item()
         check_positive("c (the curvature is -c)", c)
-        self.learnable, (low, high) = learnable, LEARNED_C
+        self.learnable = learnable
+        low, high = LEARNED_C
         if not learnable:
             self.register_buffer("fixed_c", torch.tensor(float(c), dtype=torch.float64))
         elif low <= c <= high:
@@ -54,12 +55,16 @@ class Hyperbolic(Geometry):
 
         def move(tensor: Tensor) -> Tensor:
             moved = fn(tensor)
-            return moved if moved.dtype == tensor.dtype else tensor.to(moved.device)
+            if moved.dtype == tensor.dtype:
+                return moved
+            return tensor.to(moved.device)
 
         return super()._apply(move, recurse)
 
     def extra_repr(self) -> str:
-        return f"c={self.c.item():g}" + ", learnable=True" * self.learnable
+        if self.learnable:
+            return f"c={self.c.item():g}, learnable=True"
+        return f"c={self.c.item():g}"
 
     def _to_frame(self, x: Tensor, u: Tensor) -> Tensor:
         """The float64 frame coordinates (see ``_sheet``) of a stored tangent vector at ``x``."""
@@ -69,6 +74,7 @@ class Hyperbolic(Geometry):
         raise NotImplementedError
 
     def _geodesic(self, squared: Tensor) -> Tensor:
+        """d = (2/√c) asinh(√(c D) / 2)."""
         return ArcLength.apply(self.c * squared) * self.c.rsqrt()
 
     def _origin_like(self, x: Tensor, dim: int) -> Tensor:
@@ -90,7 +96,8 @@ class Hyperbolic(Geometry):
             frames = [self._to_frame(x, vector) for vector in vectors]
             return dot(frames[0], frames[-1])
 
-        return self._reduce(product, x, *((u,) if v is None else (u, v)), keepdim=keepdim, dim=dim)
+        vectors = [u] if v is None else [u, v]
+        return self._reduce(product, x, *vectors, keepdim=keepdim, dim=dim)
 
     def retr(self, x: Tensor, u: Tensor, *, dim: int = -1) -> Tensor:
         """The exact exponential map, so that both models take the same steps."""
@@ -109,7 +116,8 @@ class Hyperbolic(Geometry):
 
     def logmap(self, x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
         def towards(x: Tensor, y: Tensor) -> Tensor:
-            return rounded(self._from_frame(x, _sheet.logmap(self._spatial(x), self._spatial(y), self.c)), x, y)
+            frame = _sheet.logmap(self._spatial(x), self._spatial(y), self.c)
+            return rounded(self._from_frame(x, frame), x, y)
 
         return self._along(towards, x, y, dim=dim)
 

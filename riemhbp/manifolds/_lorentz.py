@@ -12,6 +12,8 @@ from riemhbp.manifolds._arithmetic import dot
 from riemhbp.manifolds._checks import result_dtype, rounded
 from riemhbp.manifolds._hyperbolic import Hyperbolic
 
+_ROUNDINGS = 32  # a vector that is off the tangent space by at most so many rounding errors counts as tangent
+
 
 class Lorentz(Hyperbolic, geoopt.Lorentz):
     """The upper sheet of <x, x> = -1/c, with curvature -c.
@@ -41,7 +43,7 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         return x[..., 1:].double()
 
     def _point(self, s: Tensor, *inputs: Tensor) -> Tensor:
-        return rounded(torch.cat([(self.k + dot(s, s)).sqrt(), s], -1), *inputs)
+        return rounded(torch.cat([self._time(s), s], -1), *inputs)
 
     def _squared(self, x: Tensor, y: Tensor) -> Tensor:
         return _sheet.squared_lorentzian(self._spatial(x), self._spatial(y), self.c)
@@ -53,15 +55,20 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         s = self._spatial(x)
         return torch.cat([self.c.sqrt() * dot(s, w), _sheet.from_frame(s, w, self.c)], -1)
 
+    def _time(self, s: Tensor) -> Tensor:
+        """The time coordinate, √(1/c + |s|²)."""
+        return (self.k + dot(s, s)).sqrt()
+
     def _time_slope(self, s: Tensor) -> Tensor:
         """The derivative of the time coordinate by the spatial ones."""
-        return s / (self.k + dot(s, s)).sqrt()
+        return s / self._time(s)
 
     def egrad2rgrad(self, x: Tensor, u: Tensor, *, dim: int = -1) -> Tensor:
         def raise_index(x: Tensor, u: Tensor) -> Tensor:
             s = self._spatial(x)
             gradient = self._spatial(u) + u[..., :1] * self._time_slope(s)
-            return rounded(self._from_frame(x, _sheet.from_frame(s, gradient, self.c)), x, u)
+            frame = _sheet.from_frame(s, gradient, self.c)  # that map is symmetric, so it is its own transpose
+            return rounded(self._from_frame(x, frame), x, u)
 
         return self._along(raise_index, x, u, dim=dim)
 
@@ -72,19 +79,22 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         """The orthogonal projection. A vector that is tangent to within rounding keeps its spatial part."""
 
         def project(x: Tensor, v: Tensor) -> Tensor:
-            s, u = self._spatial(x), self._spatial(v)
+            s = self._spatial(x)
+            u = self._spatial(v)
             slope = self._time_slope(s)
             excess = dot(slope, u) - v[..., :1]
-            noise = 32 * torch.finfo(result_dtype(v)).eps * dot(slope.abs(), u.abs())
+            noise = _ROUNDINGS * torch.finfo(result_dtype(v)).eps * dot(slope.abs(), u.abs())
             # Projecting would multiply rounding noise by cosh²(radius). Its value is dropped, its gradient kept.
-            excess = excess - (excess * (excess.abs() <= noise)).detach()
-            u = u + self.c * excess * (self.k + dot(s, s)).sqrt() * s
+            excess = excess - torch.where(excess.abs() <= noise, excess, 0).detach()
+            u = u + self.c * excess * self._time(s) * s
             return rounded(torch.cat([dot(slope, u), u], -1), x, v)
 
         return self._along(project, x, v, dim=dim)
 
     def expmap(self, x: Tensor, u: Tensor, *, norm_tan: bool = True, project: bool = True, dim: int = -1) -> Tensor:
-        return self.retr(x, self.proju(x, u, dim=dim) if norm_tan else u, dim=dim)
+        if norm_tan:
+            u = self.proju(x, u, dim=dim)
+        return self.retr(x, u, dim=dim)
 
     def random_normal(
         self, *size: Any, mean: float | Tensor = 0, std: float | Tensor = 1, dtype: Any = None, device: Any = None
@@ -98,8 +108,8 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         self, x: Tensor, *, atol: float = 1e-5, rtol: float = 1e-5, dim: int = -1
     ) -> tuple[bool, str | None]:
         x = x.detach().movedim(dim, -1)
-        s = self._spatial(x)
-        stored, time = x[..., 0].double(), (self.k + dot(s, s)).sqrt().squeeze(-1)
+        stored = x[..., 0].double()
+        time = self._time(self._spatial(x)).squeeze(-1)
         wrong = ~(torch.isclose(stored, time, atol=atol, rtol=rtol) & time.isfinite())
         if not wrong.any():
             return True, None
@@ -112,8 +122,12 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
     def _check_vector_on_tangent(
         self, x: Tensor, u: Tensor, *, atol: float = 1e-5, rtol: float = 1e-5, dim: int = -1
     ) -> tuple[bool, str | None]:
-        x, u = x.movedim(dim, -1), u.movedim(dim, -1)
-        slope, spatial = self._time_slope(self._spatial(x)), self._spatial(u)
-        if ((dot(slope, spatial) - u[..., :1]).abs() <= atol + rtol * dot(slope.abs(), spatial.abs())).all():
+        x = x.movedim(dim, -1)
+        u = u.movedim(dim, -1)
+        slope = self._time_slope(self._spatial(x))
+        spatial = self._spatial(u)
+        excess = dot(slope, spatial) - u[..., :1]
+        tolerance = atol + rtol * dot(slope.abs(), spatial.abs())
+        if (excess.abs() <= tolerance).all():
             return True, None
         return False, "The Minkowski product of the point and the vector is not zero."

@@ -10,6 +10,11 @@ from riemhbp.manifolds._arithmetic import dot
 
 CHUNK = 2**20  # elements in one temporary
 
+# A pair is near if D is below this share of the terms that were subtracted. The subtraction then leaves 13 of
+# float64's digits, or 10 where the result is rounded to float32.
+_NEAR_IN_FLOAT64 = 1e-3
+_NEAR_IN_FLOAT32 = 1e-6
+
 
 def height(square: Tensor, c: Tensor) -> Tensor:
     """(cosh(radius) - 1) / c from the squared spatial norm, without the subtraction."""
@@ -17,7 +22,10 @@ def height(square: Tensor, c: Tensor) -> Tensor:
 
 
 def left_factor(s: Tensor, c: Tensor) -> Tensor:
-    """``left_factor(s) @ right_factor(t).T`` is ``from_products``' D. The last two columns give it less the -2 s·t."""
+    """``left_factor(s) @ right_factor(t).T`` is ``from_products``' D.
+
+    The last two columns of the factors give D without its term -2 s·t.
+    """
     a = height(dot(s, s), c)
     return 2 * torch.cat([-s, a, 1 + c * a], -1)
 
@@ -49,11 +57,13 @@ def from_products(
         width: The number of coordinates.
         dtype: The type that the caller will round to, which sets how many digits must survive.
     """
-    a, b = height(row_squares, c), height(column_squares, c)
-    bulk = torch.addcmul(2 * a, 2 + 2 * c * a, b)
+    a = height(row_squares, c)
+    b = height(column_squares, c)
+    bulk = torch.addcmul(2 * a, 2 + 2 * c * a, b)  # 2 (a + b + c a b)
     squared = torch.sub(bulk, products, alpha=2)
+    share = _NEAR_IN_FLOAT64 if dtype == torch.float64 else _NEAR_IN_FLOAT32
     with torch.no_grad():
-        near = squared < bulk * (1e-3 if dtype == torch.float64 else 1e-6)
+        near = squared < bulk * share
     if not near.any():
         return squared
     index = near.nonzero()

@@ -2,6 +2,8 @@ import math
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 import riemhbp as rh
 from riemhbp._runtime.quiet_geoopt import geoopt
@@ -74,6 +76,9 @@ def test_euclidean_space_is_flat(dtype):
     torch.testing.assert_close(m.squared_lorentzian(x[:4], y), (x[:4] - y).square().sum(1))
     torch.testing.assert_close(m.centroid(x), x.mean(0))
     torch.testing.assert_close(m.from_tangent(x), x)
+    torch.testing.assert_close(m.dist0(x), x.norm(dim=1))
+    torch.testing.assert_close(m.dist0(x, dim=0, keepdim=True), x.norm(dim=0, keepdim=True))
+    torch.testing.assert_close([m.expmap0(x), m.logmap0(x)], [x, x])
 
 
 @pytest.mark.parametrize("distance", ["geodesic", "squared_lorentzian"])
@@ -98,3 +103,14 @@ def test_centroid_matches_mpmath(model, space, dtype):
     x, weights = m.from_tangent(torch.randn(3, 7, 4, dtype=dtype) * 2), torch.rand(3, 7, dtype=dtype)
     exact = torch.stack([oracle.centroid(model, *batch, 2.0) for batch in zip(x, weights, strict=True)])
     torch.testing.assert_close(m.centroid(x, weights), exact.to(dtype))
+
+
+@given(dim=st.integers(1, 70), rows=st.integers(1, 4), columns=st.integers(1, 4), c=st.floats(1e-3, 1e3))
+def test_any_size_and_curvature_matches_mpmath(model, space, dtype, dim, rows, columns, c):
+    m = space(c)
+    x = m.from_tangent(tangents(rows, dim, 3 / c**0.5, dtype))
+    y = m.from_tangent(tangents(columns, dim, 5 / c**0.5, dtype))
+    exact = [oracle.dist(model, a, b, c) for a in x for b in y]
+    bound = 2e-7 if dtype == torch.float32 else 1e-12
+    assert oracle.relative_error(m.pairwise(x, y), exact) < bound
+    assert oracle.relative_error(m.dist(x[:, None], y), exact) < bound

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from riemhbp.manifolds._curvature import is_hyperbolic, radius_scale
 from riemhbp.manifolds._geometry import Geometry
+from riemhbp.manifolds._internal.curvature import is_hyperbolic, radius_scale
 
 
 def check_points(space: Geometry, *points: Tensor, axes: int = 1) -> None:

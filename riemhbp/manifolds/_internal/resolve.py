@@ -16,16 +16,20 @@ MANIFOLDS: dict[str, Callable[..., Geometry]] = {model._key: model for model in 
 def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry:
     """Build a manifold from its name, pass one of ours through, or convert a stock geoopt one."""
     if isinstance(manifold, str):
-        check_choice("manifold", manifold, MANIFOLDS)
-        if manifold != "euclidean":
-            return MANIFOLDS[manifold](1.0 if c is None else c)
-        if c not in (None, 0, 1):  # 1 is the default, so that a call keeps working when only `manifold=` changes
-            raise InputError(f"Euclidean space has no curvature to set, got c={c}. Leave it out.")
-        return Euclidean()
+        return _build(manifold, c)
     ours = _convert(manifold)
     if c is not None and not math.isclose(c, ours.c.item(), rel_tol=1e-6):
         raise InputError(f"c={c} contradicts the given {ours}. Set the curvature in one place.")
     return ours
+
+
+def _build(name: str, c: float | None) -> Geometry:
+    check_choice("manifold", name, MANIFOLDS)
+    if name != Euclidean._key:
+        return MANIFOLDS[name](1.0 if c is None else c)
+    if c not in (None, 0, 1):  # 1 is the default, so that a call keeps working when only `manifold=` changes
+        raise InputError(f"Euclidean space has no curvature to set, got c={c}. Leave it out.")
+    return Euclidean()
 
 
 def _convert(manifold: geoopt.Manifold) -> Geometry:

@@ -1,8 +1,10 @@
 """What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
 
 from riemhbp.manifolds._checks import all_finite, as_matrix, check_finite, result_dtype, rounded
-from riemhbp.manifolds._coordinates import Polar, check_points, from_spatial, polar, radius, spatial
-from riemhbp.manifolds._curvature import (
+from riemhbp.manifolds._geometry import DISTANCES, Geometry
+from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
+from riemhbp.manifolds._internal.coordinates import Polar, check_points, from_spatial, polar, radius, spatial
+from riemhbp.manifolds._internal.curvature import (
     carry,
     following_c,
     is_hyperbolic,
@@ -12,11 +14,15 @@ from riemhbp.manifolds._curvature import (
     snapshot,
     squared_radius,
 )
-from riemhbp.manifolds._distances import as_distance, between_implicit, exact_squared, fused_geodesic, pairwise_implicit
-from riemhbp.manifolds._geometry import DISTANCES, Geometry
-from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
+from riemhbp.manifolds._internal.distances import (
+    as_distance,
+    between_implicit,
+    exact_squared,
+    fused_geodesic,
+    pairwise_implicit,
+)
+from riemhbp.manifolds._internal.resolve import MANIFOLDS, resolve
 from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
-from riemhbp.manifolds._resolve import MANIFOLDS, resolve
 
 __all__ = [
     "CHUNK",
