@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+import re
 
 from typer.main import get_command
 
@@ -32,7 +33,8 @@ def signature_facts(name, function):
     yield f"{name} needs ({', '.join(p.name for p in parameters if p.default is p.empty)})"
     for place, p in enumerate(parameters):
         default = "" if p.default is p.empty else f"={p.default!r}"
-        yield f"{name} takes {p.name}{default}" + f" at {place}" * (p.kind is not p.KEYWORD_ONLY)
+        position = "" if p.kind is p.KEYWORD_ONLY else f" at {place}"
+        yield f"{name} takes {p.name}{default}{position}"
 
 
 def class_facts(name, kind):
@@ -53,7 +55,8 @@ def command_facts():
         yield f"$ {name} needs ({', '.join(p.name for p in command.params if p.required)})"
         for place, p in enumerate(command.params):
             for flag in p.opts:
-                yield f"$ {name} takes {flag}={p.default!r}" + f" at {place}" * (not flag.startswith("-"))
+                position = "" if flag.startswith("-") else f" at {place}"
+                yield f"$ {name} takes {flag}={p.default!r}{position}"
 
 
 def facts():
@@ -64,6 +67,24 @@ def facts():
         else:
             found |= {name, *(class_facts if inspect.isclass(value) else signature_facts)(name, value)}
     return found
+
+
+def broken(promises, facts):
+    """The promised lines that today's facts do not keep. A required argument may have become optional."""
+    return sorted(promise for promise in promises - facts if not _has_become_optional(promise, facts))
+
+
+def _has_become_optional(promise, facts):
+    needs = re.fullmatch(r"(.* needs) \((.*)\)", promise)
+    if needs:
+        required = set(needs[2].split(", "))
+        today = [re.findall(r"\w+", fact.removeprefix(needs[1])) for fact in facts if fact.startswith(needs[1] + " (")]
+        return any(required.issuperset(names) for names in today)
+    takes = re.fullmatch(r"(.* takes \w+)( at \d+)?", promise)
+    if takes:
+        with_default = re.compile(re.escape(takes[1]) + "=.*" + (takes[2] or ""))
+        return any(with_default.fullmatch(fact) for fact in facts)
+    return False
 
 
 if __name__ == "__main__":

@@ -16,7 +16,25 @@ PINNED = set((ROOT / "tests/saved/public.txt").read_text("utf-8").splitlines())
 
 
 def test_nothing_public_has_gone_or_changed():
-    assert sorted(PINNED - surface.facts()) == []
+    assert surface.broken(PINNED, surface.facts()) == []
+
+
+@pytest.mark.parametrize(
+    ("today", "kept"),
+    [
+        (lambda x, y=None, *, k=5: 0, True),
+        (lambda x=0, y=None, z=1, *, k=5: 0, True),
+        (lambda x, y, z, *, k=5: 0, False),
+        (lambda x, y, *, k: 0, False),
+        (lambda x, y, *, k=6: 0, False),
+        (lambda x, *, y=None, k=5: 0, False),
+        (lambda y=None, x=None, *, k=5: 0, False),
+        (lambda x, *, k=5: 0, False),
+    ],
+)
+def test_a_required_argument_may_become_optional_and_nothing_else_may_change(today, kept):
+    promises = set(surface.signature_facts("f", lambda x, y, *, k=5: 0))
+    assert (surface.broken(promises, set(surface.signature_facts("f", today))) == []) == kept
 
 
 def test_nothing_is_public_by_accident():
