@@ -6,6 +6,8 @@ import torch
 import riemhbp as rh
 from riemhbp._io.checkpoint import Checkpoint
 
+STRIDES = [23, pytest.param(1, marks=pytest.mark.slow)]
+
 
 def refusals(file, read, positions):
     """Flip each of these bits in turn, and count the refusals. Any other reading must be the true one."""
@@ -28,11 +30,23 @@ def read_embedding(file):
     return embedding.names, embedding.points.tolist(), embedding.edges.tolist()
 
 
-def test_any_bit_of_an_embedding(tmp_path):
+@pytest.mark.parametrize("stride", STRIDES)
+def test_any_bit_of_an_embedding(tmp_path, stride):
     file = tmp_path / "saved.npz"
     rh.Embedding("ab", [[0.1, 0.2], [0.3, 0.4]], "euclidean", edges=[[0, 1]]).save(file)
-    bits = 8 * file.stat().st_size
-    assert refusals(file, lambda: read_embedding(file), range(bits)) > bits / 2
+    positions = range(0, 8 * file.stat().st_size, stride)
+    assert refusals(file, lambda: read_embedding(file), positions) > len(positions) / 2
+
+
+@pytest.mark.parametrize(("offset", "bit"), [(6, 128), (8, 1), (10, 1)], ids=["version", "encrypted", "compression"])
+def test_a_flipped_bit_in_the_zip_directory(tmp_path, offset, bit):
+    file = tmp_path / "saved.npz"
+    rh.Embedding("ab", [[0.1], [0.2]], "euclidean").save(file)
+    content = bytearray(file.read_bytes())
+    content[content.index(b"PK\1\2") + offset] ^= bit
+    file.write_bytes(content)
+    with pytest.raises(rh.InputError, match="damaged"):
+        rh.Embedding.load(file)
 
 
 def test_an_array_whose_shape_has_shrunk(tmp_path):
@@ -43,7 +57,7 @@ def test_an_array_whose_shape_has_shrunk(tmp_path):
         rh.Embedding.load(file)
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", STRIDES)
 def test_any_bit_of_a_checkpoint(tmp_path, stride):
     file = tmp_path / "run.pt"
 

@@ -41,16 +41,18 @@ def test_pairs_a_thousandth_apart(model, space, dtype, share):
     check_accuracy(model, m, m.from_ball(p).to(dtype), m.from_ball(q).to(dtype))
 
 
-@pytest.mark.parametrize("radius", [7, 12])
-@pytest.mark.parametrize("pull", [0, 1])
-def test_a_thousand_float32_steps_stay_finite_and_lower_the_loss(space, radius, pull):
+THOUSAND_STEPS = [pytest.param(1000, radius, pull, marks=pytest.mark.slow) for radius in (7, 12) for pull in (0, 1)]
+
+
+@pytest.mark.parametrize(("steps", "radius", "pull"), [(250, 7, 0), *THOUSAND_STEPS])
+def test_float32_steps_stay_finite_and_lower_the_loss(space, steps, radius, pull):
     """Cross-entropy alone keeps the proxies far out, where they turn slowly. A pull sends them across the space."""
     m, labels, losses = space(), torch.arange(120) % 40, []
     directions = torch.nn.functional.normalize(tangents(40, 16, 1)[labels] + tangents(120, 16, 0.1))
     x = m.from_tangent(radius * directions.float())
     proxies = geoopt.ManifoldParameter(m.from_tangent(tangents(40, 16, radius, torch.float32)), manifold=m)
     optimizer = geoopt.optim.RiemannianAdam([proxies], lr=0.03)
-    for _ in range(1000):
+    for _ in range(steps):
         optimizer.zero_grad()
         distances = m.pairwise(x, proxies)
         losses.append(
