@@ -20,19 +20,19 @@ MOVED = {
     "riemhbp.nn._head": {"Head": "riemhbp.nn._heads._base:Head", "LinearHead": "riemhbp.nn:LinearHead"},
     "riemhbp.nn._low_rank": {"KRHead": "riemhbp.nn:KRHead", "MaclaurinHead": "riemhbp.nn:MaclaurinHead"},
     # graph
-    "riemhbp.graph._backbones": {"Convolutions": "riemhbp.graph._backbones._convolutions:Convolutions"},
+    "riemhbp.graph._backbones": {"Convolutions": "riemhbp.graph._backbones._released:Convolutions"},
     "riemhbp.graph._classify": {"Classification": "riemhbp.graph:Classification"},
     "riemhbp.graph._features": {"Preparation": "riemhbp.graph._data._preparation:Preparation"},
     "riemhbp.graph._gcnii": {"GCNII": "riemhbp.graph._backbones._gcnii:GCNII"},
     "riemhbp.graph._link_model": {
-        "DotProduct": "riemhbp.graph._links._model:DotProduct",
+        "DotProduct": "riemhbp.nn._internal:DotProduct",
         "LinkPredictor": "riemhbp.graph:LinkPredictor",
-        "Nearness": "riemhbp.graph._links._model:Nearness",
+        "Nearness": "riemhbp.nn._internal:Nearness",
     },
     "riemhbp.graph._links": {"LinkPrediction": "riemhbp.graph:LinkPrediction"},
     "riemhbp.graph._model": {
         "NodeClassifier": "riemhbp.graph:NodeClassifier",
-        "Softmax": "riemhbp.graph._nodes._model:Softmax",
+        "Softmax": "riemhbp.nn._internal:Softmax",
     },
     # others
 }

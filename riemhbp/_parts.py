@@ -19,10 +19,10 @@ HEADS = {
 
 BACKBONES = {
     "gcnii": "riemhbp.graph._backbones._gcnii:GCNII",
-    "gcn": "riemhbp.graph._backbones._convolutions:Convolutions",
-    "gat": "riemhbp.graph._backbones._convolutions:Convolutions",
-    "sage": "riemhbp.graph._backbones._convolutions:Convolutions",
-    "transformer": "riemhbp.graph._backbones._convolutions:Convolutions",
+    "gcn": "riemhbp.graph._backbones._gcn:GCN",
+    "gat": "riemhbp.graph._backbones._gat:GAT",
+    "sage": "riemhbp.graph._backbones._sage:SAGE",
+    "transformer": "riemhbp.graph._backbones._transformer:Transformer",
 }
 
 TRAINERS = {

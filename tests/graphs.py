@@ -5,7 +5,7 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.utils import stochastic_blockmodel_graph
 
-from riemhbp.graph._data._checks import PARTS, random_split
+from riemhbp.graph._data._split import PARTS, random_split
 
 
 def communities(dtype=torch.float32):

@@ -1,5 +1,7 @@
 """How to prepare a graph's features and train its backbone."""
 
+# ruff: noqa: RUF009 (DependentField is a descriptor, not a default that instances would share)
+
 import tomllib
 from dataclasses import dataclass
 from importlib import resources
@@ -8,21 +10,26 @@ from typing import Any
 import numpy as np
 from torch_geometric.data import Data
 
-from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive, given, refuse
+from riemhbp._parts import BACKBONES, load_part
+from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive, refuse
 from riemhbp.graph._data._checks import features_and_edges
-
-BACKBONES = ("gcnii", "gcn", "gat", "sage", "transformer")
-FEATURES = ("rows", "unit", "standard", "raw")
-ATTENTION_HEADS = {"gat": 8, "transformer": 2}
+from riemhbp.graph._data._preparation import PREPARATIONS
+from riemhbp.graph._replacing import DependentField, fill
 
 GENERIC = tomllib.loads(resources.files(__package__).joinpath("generic.toml").read_text("utf-8"))
-_NEIGHBOURS = 10
+ALL_NEIGHBOURS = -1
+
+_DEFAULT_BACKBONE = "gcnii"
+_DEFAULT_NEIGHBOURS = 10
+_BACKBONE_OPTIONS = ("alpha", "theta", "heads", "skip")  # each backbone declares which of these it takes
 _COUNTS_BELOW = 0.15  # non-negative features with a smaller share of non-zeros are taken for word counts
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The backbone, the preparation of the features, and the training settings. The defaults suit word counts.
+
+    Some defaults depend on other settings. ``dataclasses.replace`` works those out anew, and keeps what was given.
 
     Attributes:
         backbone: ``"gcnii"``, ``"gcn"``, ``"gat"``, ``"sage"`` or ``"transformer"``.
@@ -33,9 +40,9 @@ class Recipe:
         hidden: The width of every layer.
         alpha: GCNII's share of the first layer in each later one, 0.1 by default.
         theta: GCNII's strength of the layers' matrices, 0.5 by default.
-        input_dropout: On the features. Rates are rounded to a multiple of 1/256.
-        dropout: After each layer.
-        lr: The backbone's rate. All rates fall to zero along a cosine.
+        input_dropout: The dropout rate of the features. Dropout rates are rounded to a multiple of 1/256.
+        dropout: The dropout rate after each layer.
+        lr: The backbone's learning rate. All learning rates fall to zero along a cosine.
         input_decay: Weight decay on the first layer, and on the softmax baseline's last.
         layer_decay: Weight decay on the other layers. By default 0.01 for GCNII, and 5e-4 for the others.
         epochs: The most passes over the training nodes.
@@ -44,24 +51,24 @@ class Recipe:
             baseline has none.
         consistency: The weight of a loss that draws all nodes, labelled or not, towards the sharpened mean of their
             earlier predictions. It needs the whole graph in each step.
-        heads: Of attention. By default 8 for GAT and 2 for Transformer.
+        heads: The number of attention heads. By default 8 for GAT and 2 for Transformer.
         skip: Add a linear map of each layer's input to its output. GCNII has its own way.
         batch_size: Train on batches of at most so many nodes, with sampled neighbours. By default on the whole graph.
         neighbours: How many to sample for each node, from the batch outward: one number for each layer, or one for
             all. -1 takes all. With a ``batch_size``, 10 by default.
     """
 
-    backbone: str = "gcnii"
+    backbone: str = _DEFAULT_BACKBONE
     features: str = "rows"
-    layers: Any = None
+    layers: Any = DependentField()
     hidden: int = 64
-    alpha: Any = None
-    theta: Any = None
+    alpha: Any = DependentField()
+    theta: Any = DependentField()
     input_dropout: float = 0.6
     dropout: float = 0.6
     lr: float = 0.01
     input_decay: float = 5e-4
-    layer_decay: Any = None
+    layer_decay: Any = DependentField()
     epochs: int = 700
     patience: int = 300
     temperature: float | None = None
@@ -69,60 +76,19 @@ class Recipe:
     heads: int | None = None
     skip: bool | None = None
     batch_size: Any = None
-    neighbours: Any = None
+    neighbours: Any = DependentField()
 
     def __post_init__(self) -> None:
-        check_choice("backbone", self.backbone, BACKBONES)
-        check_choice("feature preparation", self.features, FEATURES)
-        if self.backbone == "gcnii":
-            self._fill(layers=16, layer_decay=0.01, alpha=0.1, theta=0.5)
-            check_positive("theta", self.theta)
-            self._check_shares("alpha")
-            refuse(["skip"] * bool(self.skip), "gcnii has its own")
-        else:
-            refuse(given(alpha=self.alpha, theta=self.theta), f"they belong to gcnii, not to {self.backbone}")
-            self._fill(layers=2, layer_decay=5e-4)
-        for name in ("layers", "hidden", "epochs", "patience"):
-            check_count(name, getattr(self, name))
-        for name in ("lr", "input_decay", "layer_decay"):
-            check_positive(name, getattr(self, name), or_zero=name != "lr")
-        for name, value in given(temperature=self.temperature, consistency=self.consistency).items():
-            check_positive(name, value, or_zero=name == "consistency")
-        self._check_shares("input_dropout", "dropout")
-        refuse(given(heads=self.heads) if self.backbone not in ATTENTION_HEADS else [], "it belongs to attention")
-        check_count("heads", self._heads)
-        if self.hidden % self._heads:
-            raise InputError(f"hidden must be a multiple of {self.backbone}'s {self._heads} heads, got {self.hidden}.")
-        if self.batch_size is None:
-            refuse(given(neighbours=self.neighbours), "sampling needs a batch_size")
-        else:
-            check_count("batch_size", self.batch_size)
-            refuse(["consistency"] * bool(self.consistency), "with a batch_size, a step sees no unlabelled node")
-            object.__setattr__(self, "neighbours", self._neighbours())
-
-    @property
-    def _heads(self) -> int:
-        return ATTENTION_HEADS.get(self.backbone, 1) if self.heads is None else self.heads
-
-    def _neighbours(self) -> tuple[int, ...]:
-        counts = np.ravel(_NEIGHBOURS if self.neighbours is None else self.neighbours).tolist()
-        if len(counts) not in (1, self.layers) or not all(type(n) is int and (n > 0 or n == -1) for n in counts):
-            raise InputError(
-                f"neighbours must be one number, or one for each of {self.layers} layers, "
-                f"each above 0 or -1 for all; got {self.neighbours}."
-            )
-        return tuple(counts * (self.layers // len(counts)))
-
-    def _fill(self, **defaults: float) -> None:
-        for name, value in defaults.items():
+        backbone = load_part("backbone", self.backbone, BACKBONES)
+        self._refuse_options_other_than(backbone.options)
+        for name, default in backbone.defaults.items():
             if getattr(self, name) is None:
-                object.__setattr__(self, name, value)
-
-    def _check_shares(self, *names: str) -> None:
-        for name in names:
-            check_positive(name, getattr(self, name), or_zero=True)
-            if getattr(self, name) >= 1:
-                raise InputError(f"{name} must be below 1, got {getattr(self, name)}.")
+                fill(self, name, default)
+        self._check_values()
+        backbone.check(self)
+        self._check_sampling()
+        if self.batch_size is not None:
+            self._fill_neighbours()
 
     @classmethod
     def generic(cls, data: Data, *, backbone: str | None = None, task: str = "classify") -> "Recipe":
@@ -132,14 +98,95 @@ class Recipe:
         taken for measurements, which dropout would corrupt. ``task`` is ``"classify"`` or ``"link"``.
         """
         x, _ = features_and_edges(data)
-        counts = bool((x >= 0).all() and x.count_nonzero() < _COUNTS_BELOW * x.numel())
-        return recipe_from_table(GENERIC["counts" if counts else "measurements"], backbone, task)
+        is_sparse = x.count_nonzero() < _COUNTS_BELOW * x.numel()
+        kind = "counts" if is_sparse and (x >= 0).all() else "measurements"
+        return cls(**_settings_from_table(GENERIC[kind], backbone, task, head=None))
+
+    def _refuse_options_other_than(self, taken: tuple[str, ...]) -> None:
+        refused = []
+        for name in _BACKBONE_OPTIONS:
+            value = getattr(self, name)
+            if name not in taken and value is not None and value is not False:
+                refused.append(name)
+        refuse(refused, f"the backbone {self.backbone} has no such setting")
+
+    def _check_values(self) -> None:
+        check_choice("feature preparation", self.features, PREPARATIONS)
+        for name in ("layers", "hidden", "epochs", "patience"):
+            check_count(name, getattr(self, name))
+        check_positive("lr", self.lr)
+        check_positive("input_decay", self.input_decay, or_zero=True)
+        check_positive("layer_decay", self.layer_decay, or_zero=True)
+        check_share("input_dropout", self.input_dropout)
+        check_share("dropout", self.dropout)
+        if self.temperature is not None:
+            check_positive("temperature", self.temperature)
+        if self.consistency is not None:
+            check_positive("consistency", self.consistency, or_zero=True)
+        if self.skip not in (None, True, False):
+            raise InputError(f"skip must be True or False, got {self.skip!r}.")
+
+    def _check_sampling(self) -> None:
+        if self.batch_size is None:
+            if self.neighbours is not None:
+                raise InputError("neighbours cannot be used here: sampling needs a batch_size.")
+            return
+        check_count("batch_size", self.batch_size)
+        if self.consistency:
+            raise InputError("consistency cannot be used here: with a batch_size, a step sees no unlabelled node.")
+
+    def _fill_neighbours(self) -> None:
+        """Make ``neighbours`` a tuple with a number for each layer."""
+        if self.neighbours is None:
+            fill(self, "neighbours", (_DEFAULT_NEIGHBOURS,) * self.layers)
+            return
+        counts = tuple(np.ravel(self.neighbours).tolist())
+        if len(counts) not in (1, self.layers) or not all(map(_is_neighbour_count, counts)):
+            raise InputError(
+                f"neighbours must be one number, or one for each of {self.layers} layers, "
+                f"each above 0 or -1 for all; got {self.neighbours}."
+            )
+        for_each_layer = counts * self.layers if len(counts) == 1 else counts
+        fill(self, "neighbours", for_each_layer, as_given=counts)
+
+
+def _is_neighbour_count(value: object) -> bool:
+    return type(value) is int and (value > 0 or value == ALL_NEIGHBOURS)
+
+
+def check_share(name: str, value: Any) -> None:
+    """Require 0 ≤ value < 1."""
+    check_positive(name, value, or_zero=True)
+    if value >= 1:
+        raise InputError(f"{name} must be below 1, got {value}.")
+
+
+def checked_recipe(recipe: Recipe | None, data: Data, task: str) -> Recipe:
+    """A caller's ``recipe=``, or else the generic one."""
+    if recipe is None:
+        return Recipe.generic(data, task=task)
+    if not isinstance(recipe, Recipe):
+        raise InputError(f"recipe must be a riemhbp.graph.Recipe, got {type(recipe).__name__}.")
+    return recipe
 
 
 def recipe_from_table(table: dict[str, Any], backbone: str | None, task: str, head: str = "kr") -> Recipe:
-    """The task's ``any`` settings, which may name a default backbone, then the backbone's, then its head's."""
+    """The recipe from a table that is laid out like one kind of features in generic.toml."""
+    return Recipe(**_settings_from_table(table, backbone, task, head))
+
+
+def _settings_from_table(table: dict[str, Any], backbone: str | None, task: str, head: str | None) -> dict[str, Any]:
+    """The task's ``any`` settings, overridden by the backbone's, and those by the ones for that backbone and head.
+
+    Without a ``backbone``, the ``any`` settings may name one.
+    """
     check_choice("task", task, table)
-    settings = {"backbone": "gcnii"} | table[task]["any"] | given(backbone=backbone)
-    for part in (name := settings["backbone"], f"{name}-{head}"):
-        settings |= table[task].get(part, {})
-    return Recipe(**settings)
+    sections = table[task]
+    if backbone is None:
+        backbone = sections["any"].get("backbone", _DEFAULT_BACKBONE)
+    check_choice("backbone", backbone, BACKBONES)
+    settings = {**sections["any"], "backbone": backbone}
+    settings |= sections.get(backbone, {})
+    if head is not None:
+        settings |= sections.get(f"{backbone}-{head}", {})
+    return settings

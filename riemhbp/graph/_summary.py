@@ -8,15 +8,24 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.graph._links._predict import LinkPrediction
 from riemhbp.graph._nodes._classify import Classification
 
+_NOT_SCORES = ("seed", "epoch")
+
 
 def summarize(runs: Sequence[Classification] | Sequence[LinkPrediction]) -> dict[str, Any]:
-    """Plain data for JSON: each score's mean, its sample deviation as ``<score>_std``, and the ``runs`` themselves."""
+    """Plain data for JSON: each score's mean, its sample standard deviation as ``<score>_std``, and the ``runs``."""
     if not runs:
         raise InputError("There are no runs to summarize.")
-    rows = [{name: value for name, value in vars(run).items() if isinstance(value, int | float)} for run in runs]
+    rows = [_numbers_of(run) for run in runs]
     summary: dict[str, Any] = {}
-    for name in (name for name in rows[0] if name not in ("seed", "epoch")):
+    for name in rows[0]:
+        if name in _NOT_SCORES:
+            continue
         values = [row[name] for row in rows]
         summary[name] = statistics.fmean(values)
         summary[f"{name}_std"] = statistics.stdev(values) if len(values) > 1 else 0.0
-    return {**summary, "runs": rows}
+    summary["runs"] = rows
+    return summary
+
+
+def _numbers_of(run: Classification | LinkPrediction) -> dict[str, float]:
+    return {name: value for name, value in vars(run).items() if isinstance(value, int | float)}

@@ -2,8 +2,10 @@
 
 import copy
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,20 +17,34 @@ from riemhbp._runtime.progress import progress_bar
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import random_state, set_random_state
 from riemhbp.graph._graph_model import GraphModel
+from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn import make_optimizer
 
-_VALIDATE_EVERY = 5  # steps, or the end of the epoch in which they are reached
+# Validation costs a pass over the graph, so it waits for so many steps, and then for the end of the epoch.
+_VALIDATE_EVERY = 5
 
 History = list[tuple[int, float, float]]  # epoch, training loss, validation score
-Loss = Callable[[], Tensor]
+Loss = Callable[[], Tensor]  # computes the loss of one step
 
 
 @dataclass
 class Fit:
+    """How far training has come. The fields' names are keys in a checkpoint.
+
+    Attributes:
+        weights: The model's state at its best validation score.
+        best: That score.
+        epoch: The last epoch that reached it, or 0 before the first validation.
+        improved: The first epoch that reached it. Patience is counted from here.
+        done: The number of epochs so far.
+        steps: The number of steps so far.
+        history: An entry for each validation.
+    """
+
     weights: dict[str, Tensor]
     best: float = 0.0
-    epoch: int = 0  # of `best` and `weights`
+    epoch: int = 0
     improved: int = 0
     done: int = 0
     steps: int = 0
@@ -38,28 +54,16 @@ class Fit:
         self.history.append((self.done, loss, score))
         if score > self.best:
             self.improved = self.done
-        if score >= self.best:  # of equals, the later has trained longer
-            self.best, self.epoch, self.weights = score, self.done, copy.deepcopy(model.state_dict())
+        if score >= self.best:  # Of equal scores the later is kept, since it has trained longer.
+            self.best = score
+            self.epoch = self.done
+            self.weights = copy.deepcopy(model.state_dict())
 
-
-def optimizer_for(model: GraphModel) -> geoopt.optim.RiemannianAdam:
-    """``make_optimizer``, with the layers after the first in a group of their own."""
-    recipe = model.recipe
-    optimizer = make_optimizer(model, lr=recipe.lr, weight_decay=recipe.input_decay)
-    if layers := model.backbone.layer_parameters():
-        backbone = optimizer.param_groups[0]
-        backbone["params"] = [weight for weight in backbone["params"] if weight not in set(layers)]
-        optimizer.add_param_group({**backbone, "name": "layers", "params": layers, "weight_decay": recipe.layer_decay})
-    return optimizer
-
-
-def train_step(model: GraphModel, optimizer: torch.optim.Optimizer, loss_of: Loss) -> float:
-    model.train()
-    optimizer.zero_grad()
-    check_finite("The loss", loss := loss_of())
-    loss.backward()
-    optimizer.step()
-    return loss.item()
+    def is_finished(self, recipe: Recipe) -> bool:
+        if self.done == recipe.epochs:
+            return True
+        has_validated = self.epoch > 0
+        return has_validated and self.done - self.improved >= recipe.patience
 
 
 @torch.enable_grad()
@@ -69,51 +73,101 @@ def fit(
     score_of: Callable[[], float],
     title: str | None,
     checkpoint: Checkpoint | None = None,
-    **others: nn.Module,
+    also_saved: Mapping[str, nn.Module] | None = None,
 ) -> Fit:
-    """Leave ``model`` in eval mode at its best validation score. With a ``title``, show progress.
+    """Train ``model``, and leave it in eval mode at its best validation score, even after an error.
 
-    ``losses_of`` gives an epoch's steps. ``others`` are saved in the checkpoint too.
+    Args:
+        model: Its recipe has the settings.
+        losses_of: Gives the steps of an epoch. Epochs are counted from 1.
+        score_of: Gives the validation score, of which more is better.
+        title: If given, progress is shown under it.
+        checkpoint: Where to resume from, and to save to.
+        also_saved: Further modules whose state belongs in the checkpoint.
     """
-    recipe, optimizer, found = model.recipe, optimizer_for(model), Fit(copy.deepcopy(model.state_dict()))
+    recipe = model.recipe
+    optimizer = optimizer_for(model)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, recipe.epochs)
-    parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "schedule": schedule, **others}
-    if checkpoint and (saved := checkpoint.state):
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
-        found = Fit(**saved["fit"])
-        set_random_state(saved["random"])
-
-    def state() -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in parts.items()} | {
-            "fit": vars(found),
-            "random": random_state(),
-        }
-
-    def finished() -> bool:
-        return found.done == recipe.epochs or (found.epoch > 0 and found.done - found.improved >= recipe.patience)
+    stateful = {"model": model, "optimizer": optimizer, "schedule": schedule, **(also_saved or {})}
+    if checkpoint is not None and checkpoint.state is not None:
+        run = _resume(stateful, checkpoint.state)
+    else:
+        run = Fit(copy.deepcopy(model.state_dict()))
 
     try:
-        with progress_bar(title or "", recipe.epochs - found.done, title is not None) as advance:
-            while not finished():
-                found.done, before, losses = found.done + 1, found.steps, []
-                for loss_of in losses_of(found.done):
-                    found.steps += 1
-                    losses.append(train_step(model, optimizer, loss_of))
-                schedule.step()
-                if found.steps // _VALIDATE_EVERY > before // _VALIDATE_EVERY or found.done == recipe.epochs:
-                    model.eval()
-                    with torch.no_grad():
-                        found.record(statistics.fmean(losses), score_of(), model)
-                advance(f"loss {statistics.fmean(losses):.3f}, validation {found.best:.1%}")
-                if checkpoint:
-                    checkpoint.save(state, last=finished())
-    except (InputError, DivergenceError) as error:  # the input was checked before, so training itself went wrong
-        kept = f"the model keeps its best weights, from epoch {found.epoch}"
-        raise DivergenceError(
-            f"Training diverged at step {found.steps}; {kept}. {error}", found.steps, model
-        ) from error
+        with progress_bar(title or "", recipe.epochs - run.done, title is not None) as advance:
+            while not run.is_finished(recipe):
+                run.done += 1
+                steps_before = run.steps
+                with _reporting_divergence(run, model):
+                    loss = _train_epoch(run, model, optimizer, losses_of(run.done))
+                    schedule.step()
+                    is_due = run.steps // _VALIDATE_EVERY > steps_before // _VALIDATE_EVERY
+                    if is_due or run.done == recipe.epochs:
+                        model.eval()
+                        with torch.no_grad():
+                            run.record(loss, score_of(), model)
+                advance(f"loss {loss:.3f}, validation {run.best:.1%}")
+                if checkpoint is not None:
+                    checkpoint.save(partial(_state, stateful, run), last=run.is_finished(recipe))
     finally:
-        model.load_state_dict(found.weights)
+        model.load_state_dict(run.weights)
         model.eval()
-    return found
+    return run
+
+
+def optimizer_for(model: GraphModel) -> geoopt.optim.RiemannianAdam:
+    """``make_optimizer``, with the layers after the first in a group of their own, for their weight decay."""
+    recipe = model.recipe
+    optimizer = make_optimizer(model, lr=recipe.lr, weight_decay=recipe.input_decay)
+    layers = model.backbone.layer_parameters()
+    if layers:
+        backbone = optimizer.param_groups[0]
+        moved = set(layers)
+        backbone["params"] = [weight for weight in backbone["params"] if weight not in moved]
+        optimizer.add_param_group({**backbone, "name": "layers", "params": layers, "weight_decay": recipe.layer_decay})
+    return optimizer
+
+
+def train_step(model: GraphModel, optimizer: torch.optim.Optimizer, loss_of: Loss) -> float:
+    model.train()
+    optimizer.zero_grad()
+    loss = loss_of()
+    check_finite("The loss", loss)
+    loss.backward()
+    optimizer.step()
+    return loss.item()
+
+
+def _train_epoch(run: Fit, model: GraphModel, optimizer: torch.optim.Optimizer, steps: Iterable[Loss]) -> float:
+    """Take the steps, and return their mean loss."""
+    losses = []
+    for loss_of in steps:
+        run.steps += 1
+        losses.append(train_step(model, optimizer, loss_of))
+    return statistics.fmean(losses)
+
+
+@contextmanager
+def _reporting_divergence(run: Fit, model: GraphModel) -> Iterator[None]:
+    """The input was checked before training. So if a layer now refuses its input, training itself went wrong."""
+    try:
+        yield
+    except (InputError, DivergenceError) as error:
+        message = f"Training diverged at step {run.steps}; the model keeps its best weights, from epoch {run.epoch}."
+        raise DivergenceError(f"{message} {error}", run.steps, model) from error
+
+
+def _state(stateful: dict[str, Any], run: Fit) -> dict[str, Any]:
+    state = {name: part.state_dict() for name, part in stateful.items()}
+    state["fit"] = vars(run)
+    state["random"] = random_state()
+    return state
+
+
+def _resume(stateful: dict[str, Any], state: dict[str, Any]) -> Fit:
+    """The inverse of ``_state``."""
+    for name, part in stateful.items():
+        part.load_state_dict(state[name])
+    set_random_state(state["random"])
+    return Fit(**state["fit"])

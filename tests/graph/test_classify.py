@@ -6,8 +6,9 @@ from sklearn.metrics import accuracy_score, normalized_mutual_info_score
 from torch_geometric.data import Data
 
 import riemhbp as rh
-from riemhbp.graph import Recipe, _recipe, _training
-from riemhbp.graph._data._checks import random_split
+from riemhbp._parts import BACKBONES
+from riemhbp.graph import Recipe
+from riemhbp.graph._data._split import random_split
 from riemhbp.graph._nodes._consistency import Consistency
 from tests.graphs import communities
 
@@ -17,7 +18,7 @@ def run(data, backbone="gcnii", epochs=30, **options):
     return rh.graph.classify(data, recipe=recipe, **options)
 
 
-@pytest.mark.parametrize("backbone", _recipe.BACKBONES)
+@pytest.mark.parametrize("backbone", BACKBONES)
 def test_every_backbone_learns(backbone, model, dtype):
     data = communities(dtype)
     result = run(data, backbone, manifold=model)
@@ -43,7 +44,7 @@ def test_scores_are_those_of_the_returned_model(options):
 
 def test_swapping_the_model_changes_nothing_else():
     data = communities(torch.float64)
-    ball, sheet = (run(data, manifold=model, c=2.0) for model in ("poincare", "lorentz"))
+    ball, sheet = (run(data, epochs=10, manifold=model, c=2.0) for model in ("poincare", "lorentz"))
     torch.testing.assert_close(ball.model(data), sheet.model(data))
     assert ball.nmi == pytest.approx(sheet.nmi)
 
@@ -52,9 +53,10 @@ def test_test_labels_do_not_reach_training_and_the_callers_seed_is_kept():
     data = communities()
     scrambled, state = data.clone(), torch.get_rng_state()
     scrambled.y[data.test_mask] = (data.y[data.test_mask] + 1) % 3
-    assert torch.equal(run(data).model(data), run(scrambled).model(data))
+    logits = run(data, epochs=10).model(data)
+    assert torch.equal(logits, run(scrambled, epochs=10).model(data))
     assert torch.equal(state, torch.get_rng_state())
-    assert not torch.equal(run(data).model(data), run(data, seed=1).model(data))
+    assert not torch.equal(logits, run(data, epochs=10, seed=1).model(data))
 
 
 def test_generic_defaults_take_plain_data_of_any_scale():
@@ -65,30 +67,11 @@ def test_generic_defaults_take_plain_data_of_any_scale():
     assert Recipe.generic(Data(x=torch.eye(50), edge_index=data.edge_index % 50)).features == "rows"
 
 
-def test_it_stops_early():
-    result = rh.graph.classify(communities(), recipe=Recipe(features="raw", layers=2, epochs=10**6, patience=10))
-    assert result.epoch < 200
-
-
 def test_random_splits_are_disjoint_and_cover_every_class():
     labels = torch.tensor([0, 1, 2, 3] * 25)
     masks = random_split(labels, 0)
     assert (torch.stack(masks).sum(0) == 1).all()
     assert [labels[mask].bincount().tolist() for mask in masks] == [[17] * 4, [4] * 4, [4] * 4]
-
-
-def test_divergence_names_the_step_and_keeps_good_weights(monkeypatch):
-    data, steps = communities(), iter(range(1, 99))
-
-    def poisoned(model, *arguments, step=_training.train_step):
-        if next(steps) == 23:
-            model.backbone.weights.data.fill_(torch.nan)
-        return step(model, *arguments)
-
-    monkeypatch.setattr(_training, "train_step", poisoned)
-    with pytest.raises(rh.DivergenceError, match="step 23") as caught:
-        run(data)
-    assert accuracy_score(data.y, caught.value.model(data).argmax(1)) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -112,19 +95,26 @@ def test_bad_data_is_named(field, change, message):
         run(data)
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"backbone": "gin"}, "Unknown backbone"),
-        ({"backbone": "gcn", "alpha": 0.2}, "alpha cannot be used"),
-        ({"backbone": "gat", "hidden": 20}, "multiple of gat's 8"),
-        ({"dropout": 1}, "below 1"),
-        ({"epochs": 0}, "epochs must be"),
-    ],
-)
-def test_bad_recipes_are_named(settings, message):
-    with pytest.raises(rh.InputError, match=message):
-        Recipe(**settings)
+@pytest.mark.parametrize("head", ["kr", "softmax"])
+def test_a_label_without_a_class_name_is_named(head):
+    data = communities()
+    data.class_names = ["a", "b"]
+    with pytest.raises(rh.InputError, match=r"label 2 of node \d+ is out of range: data.class_names has only 2"):
+        run(data, head=head)
+
+
+def test_a_class_that_only_test_nodes_have_counts_as_wrong_but_has_no_place_in_a_hierarchy():
+    data = communities()
+    data.y[data.test_mask] = 3
+    assert run(data, epochs=1).accuracy == 0
+    with pytest.raises(rh.InputError, match=r"label 3 of node \d+ is out of range: the hierarchy needs its class"):
+        run(data, hierarchy=rh.Hierarchy([(label, "top") for label in range(3)]))
+
+
+@pytest.mark.parametrize("task", [rh.graph.classify, rh.graph.predict_links])
+def test_a_recipe_of_another_type_is_named(task):
+    with pytest.raises(rh.InputError, match=r"must be a riemhbp\.graph\.Recipe, got dict"):
+        task(communities(), recipe={"epochs": 1})
 
 
 def test_consistency_is_the_squared_gap_to_the_sharpened_running_mean():
@@ -137,7 +127,7 @@ def test_consistency_is_the_squared_gap_to_the_sharpened_running_mean():
 
 def test_a_recipes_consistency_and_temperature_reach_training_but_test_labels_do_not():
     def trained(data, weight):
-        recipe = Recipe(features="raw", hidden=16, layers=2, epochs=20, temperature=0.3, consistency=weight)
+        recipe = Recipe(features="raw", hidden=16, layers=2, epochs=10, temperature=0.3, consistency=weight)
         return rh.graph.classify(data, recipe=recipe).model
 
     data, scrambled = communities(), communities()

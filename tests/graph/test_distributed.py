@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 
 from tests import long_runs
@@ -23,6 +24,7 @@ def torchrun(*arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_two_processes_train_as_one_does(tmp_path):
     torchrun("tests.long_runs", tmp_path)
     alone = [long_runs.shared(options) for options in long_runs.SHARED]
@@ -33,6 +35,7 @@ def test_two_processes_train_as_one_does(tmp_path):
     assert [file.name for file in tmp_path.glob("*.checkpoint")] == ["0.checkpoint"]
 
 
+@pytest.mark.slow
 def test_the_command_runs_under_torchrun_and_reports_once(tmp_path):
     options = ["--backbone=sage", "--batch-size=256", "--neighbours=5,3", "--epochs=3", "--seeds=1", "--json"]
     output = torchrun("riemhbp", "classify", "digits", *options, "--predictions", tmp_path / "labels.csv")

@@ -6,7 +6,7 @@ from torch.autograd import gradcheck
 from torch.func import functional_call
 
 import riemhbp as rh
-from riemhbp.graph._backbones._gcnii import _Layers
+from riemhbp.graph._backbones._gcnii import FusedLayers
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._operators._sparse import SparseProduct
 from riemhbp.manifolds._arithmetic import ArcLength
@@ -56,7 +56,7 @@ def test_the_sparse_product_and_the_gcnii_layers():
 
     def layers(first, matrices):
         torch.manual_seed(1)  # the same dropout masks every time
-        return _Layers.apply(first.exp(), matrices, adjacency, 0.2, 0.25, True)
+        return FusedLayers.apply(first.exp(), matrices, adjacency, 0.2, 0.25, True)
 
     assert gradcheck(lambda dense: SparseProduct.apply(adjacency, dense, adjacency.values), leaves((6, 3)))
     assert gradcheck(layers, leaves((6, 3), (2, 3, 3)))

@@ -2,28 +2,29 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import torch
-from sklearn.metrics import roc_auc_score
 from torch import Tensor
 from torch_geometric.data import Data
 
+from riemhbp._parts import HEADS
 from riemhbp._runtime.device import checked_device
-from riemhbp._runtime.errors import check_choice, check_seed, given, refuse
+from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._data._checks import features_and_edges
-from riemhbp.graph._links._model import DotProduct, LinkPredictor, Nearness
+from riemhbp.graph._links._model import LinkPredictor
 from riemhbp.graph._links._split import HeldOut, both_ways, split_links
 from riemhbp.graph._operators._inputs import Inputs
-from riemhbp.graph._recipe import Recipe
-from riemhbp.graph._training import History, fit
+from riemhbp.graph._recipe import Recipe, checked_recipe
+from riemhbp.graph._training import History, Loss, fit
 from riemhbp.manifolds._internal import check_finite
-from riemhbp.nn._internal import HEADS, make_head
+from riemhbp.nn._internal import make_pair_scorer
 
-_MOST_EDGES = 512  # in one step's loss
+# A step's loss scores each of its edges against each of its negatives, so these two bound its cost.
+_MOST_EDGES = 512
 _NEGATIVES = 128
+_MOST_EDGE_SHARE = 0.25  # of the training edges in one step's loss, since only the rest pass messages
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def predict_links(
 ) -> LinkPrediction:
     """Split a graph's undirected edges 85/5/10 by ``seed``, train on the first part, and score on the last.
 
-    Only the training edges pass messages, in validation and testing too. A pair's logit is a learned offset less
+    Only the training edges pass messages, in validation and testing too. A pair's logit is a learned offset minus
     d² / ``recipe.temperature``.
 
     Args:
@@ -77,40 +78,68 @@ def predict_links(
 
     The other arguments are ``classify``'s.
     """
-    check_choice("head", head, [*HEADS, "softmax"])
+    check_choice("head", head, HEADS)
     check_seed(seed)
     x, edge_index = features_and_edges(data)
-    recipe, device = recipe or Recipe.generic(data, task="link"), checked_device(device or x.device)
-    refuse(given(batch_size=recipe.batch_size), "link prediction trains on the whole graph")
-    refuse(given(consistency=recipe.consistency), "it is for classifying")
-    edges, validation, test = split_links(edge_index.cpu(), len(x), seed)
-    options = given(dim=dim, manifold=manifold, c=c, kernel=kernel, kr_weight=kr_weight)
-    options |= given(learn_curvature=learn_curvature or None)
+    recipe = checked_recipe(recipe, data, "link")
+    _check_recipe_suits_links(recipe)
+    device = checked_device(device or x.device)
+    training_edges, validation, test = split_links(edge_index.cpu(), len(x), seed)
+    training_edges = training_edges.to(device)
+
     with seeded(seed, device):
-        decoder = _decoder(recipe.hidden, head, options, given(distance=distance, temperature=recipe.temperature))
-        model, edges = LinkPredictor(x, recipe, decoder).to(device), edges.to(device)
-        inputs = model._inputs(Data(x=x, edge_index=both_ways(edges)))
-        loss, score = partial(_loss, model, inputs, edges), partial(_auroc, model, inputs, validation)
-        found = fit(model, lambda epoch: [loss], score, f"seed {seed}:" if progress else None)
-    return LinkPrediction(model, recipe, seed, _auroc(model, inputs, test), found.best, found.epoch, found.history)
+        decoder = make_pair_scorer(
+            recipe.hidden,
+            head,
+            dim=dim,
+            manifold=manifold,
+            c=c,
+            kernel=kernel,
+            kr_weight=kr_weight,
+            learn_curvature=learn_curvature,
+            distance=distance,
+            temperature=recipe.temperature,
+        )
+        model = LinkPredictor(x, recipe, decoder).to(device)
+        inputs = model._inputs(Data(x=x, edge_index=both_ways(training_edges)))
+
+        def one_step(epoch: int) -> list[Loss]:
+            return [partial(_step_loss, model, inputs, training_edges)]
+
+        validation_auroc = partial(_auroc, model, inputs, validation)
+        title = f"seed {seed}:" if progress else None
+        run = fit(model, one_step, validation_auroc, title)
+
+    auroc = _auroc(model, inputs, test)
+    return LinkPrediction(model, recipe, seed, auroc, validation_auroc=run.best, epoch=run.epoch, history=run.history)
 
 
-def _decoder(width: int, head: str, options: dict[str, Any], scoring: dict[str, Any]) -> Nearness | DotProduct:
-    if head != "softmax":
-        return Nearness(make_head(width, head, rescale=False, **options), **scoring)
-    refuse(options | scoring, "the softmax baseline has no manifold or kernel")
-    return DotProduct(width)
+def _check_recipe_suits_links(recipe: Recipe) -> None:
+    if recipe.batch_size is not None:
+        raise InputError("batch_size cannot be used here: link prediction trains on the whole graph.")
+    if recipe.consistency is not None:
+        raise InputError("consistency cannot be used here: it is for classifying.")
 
 
-def _loss(model: LinkPredictor, inputs: Inputs, edges: Tensor) -> Tensor:
-    """The edges in the loss pass no messages in that step, just as held-out ones will not."""
-    shuffled, size = edges[:, torch.randperm(edges.shape[1])], min(_MOST_EDGES, edges.shape[1] // 4)
-    batch = torch.where(torch.rand(size, device=edges.device) < 0.5, shuffled[:, :size], shuffled[:, :size].flip(0))
+def _step_loss(model: LinkPredictor, inputs: Inputs, edges: Tensor) -> Tensor:
+    """The loss of some random edges. They pass no messages in this step, just as held-out edges will not."""
+    edge_count = edges.shape[1]
+    batch_size = min(_MOST_EDGES, int(_MOST_EDGE_SHARE * edge_count))
+    shuffled = edges[:, torch.randperm(edge_count)]
+    batch = shuffled[:, :batch_size]
+    message_edges = both_ways(shuffled[:, batch_size:])
+
+    # Only an edge's first node meets the negatives, so either end gets the same chance to be first.
+    keeps_direction = torch.rand(batch_size, device=edges.device) < 0.5
+    batch = torch.where(keeps_direction, batch, batch.flip(0))
     negatives = torch.randint(len(inputs.x), (_NEGATIVES,), device=edges.device)
-    return model._loss(inputs.rewired(both_ways(shuffled[:, size:])), batch, negatives)
+    return model._loss(inputs.rewired(message_edges), batch, negatives)
 
 
 @torch.no_grad()
 def _auroc(model: LinkPredictor, inputs: Inputs, held_out: HeldOut) -> float:
-    check_finite("Logits", logits := model._logits(inputs, held_out.pairs))
+    from sklearn.metrics import roc_auc_score
+
+    logits = model._logits(inputs, held_out.pairs)
+    check_finite("Logits", logits)
     return float(roc_auc_score(held_out.linked.cpu(), logits.cpu()))

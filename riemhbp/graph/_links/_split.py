@@ -11,27 +11,41 @@ from torch_geometric.utils import remove_self_loops, to_undirected
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.randomness import seeded
 
-_FEWEST_EDGES = 20
+_VALIDATION_SHARE = 0.05
+_TEST_SHARE = 0.1
+_FEWEST_EDGES = 20  # with fewer, the validation share is less than one edge
+_MOST_LINKED = 0.8  # the share of all pairs; each held-out edge needs a pair that is no edge
 
 
 class HeldOut(NamedTuple):
-    pairs: Tensor  # (2, n): edges, and as many pairs that are no edges
-    linked: Tensor
+    """Edges, and as many pairs that are no edges."""
+
+    pairs: Tensor  # (2, n)
+    linked: Tensor  # (n,): 1 for an edge, and otherwise 0
 
 
 def split_links(edge_index: Tensor, nodes: int, seed: int) -> tuple[Tensor, HeldOut, HeldOut]:
-    """The training edges, each once, then the validation and test pairs."""
-    edges, _ = remove_self_loops(to_undirected(edge_index, num_nodes=nodes))  # also merges repeats
-    if (count := edges.shape[1] // 2) < _FEWEST_EDGES:
-        raise InputError(f"Link prediction needs at least {_FEWEST_EDGES} distinct edges, got {count}.")
-    if count > 0.4 * nodes * (nodes - 1):
-        raise InputError("Over 80% of all pairs of nodes are linked, which leaves too few negatives.")
-    split = RandomLinkSplit(num_val=0.05, num_test=0.1, is_undirected=True, add_negative_train_samples=False)
+    """The training edges, each in one direction, then the validation and the test pairs."""
+    undirected = to_undirected(edge_index, num_nodes=nodes)  # This also merges repeats.
+    edges, _ = remove_self_loops(undirected)
+    edge_count = edges.shape[1] // 2
+    pair_count = nodes * (nodes - 1) // 2
+    if edge_count < _FEWEST_EDGES:
+        raise InputError(f"Link prediction needs at least {_FEWEST_EDGES} distinct edges, got {edge_count}.")
+    if edge_count > _MOST_LINKED * pair_count:
+        raise InputError(f"Over {_MOST_LINKED:.0%} of all pairs of nodes are linked, which leaves too few negatives.")
+
+    split = RandomLinkSplit(
+        num_val=_VALIDATION_SHARE, num_test=_TEST_SHARE, is_undirected=True, add_negative_train_samples=False
+    )
     with seeded(seed):
-        train, validation, test = split(Data(edge_index=edges, num_nodes=nodes))
-    validation, test = (HeldOut(part.edge_label_index, part.edge_label) for part in (validation, test))
-    return train.edge_label_index, validation, test
+        training, validation, test = split(Data(edge_index=edges, num_nodes=nodes))
+    return training.edge_label_index, _held_out(validation), _held_out(test)
 
 
 def both_ways(edges: Tensor) -> Tensor:
     return torch.cat([edges, edges.flip(0)], 1)
+
+
+def _held_out(part: Data) -> HeldOut:
+    return HeldOut(part.edge_label_index, part.edge_label)

@@ -1,6 +1,7 @@
 """Train and score a node classifier."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
@@ -10,20 +11,22 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from riemhbp._io.checkpoint import Checkpoint, fingerprint
+from riemhbp._parts import HEADS
 from riemhbp._runtime.device import checked_device
 from riemhbp._runtime.distributed import ProcessGroup
-from riemhbp._runtime.errors import InputError, check_choice, check_seed, given, refuse
+from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
-from riemhbp.graph._data._checks import features_and_edges, labels_and_split
-from riemhbp.graph._nodes._model import NodeClassifier, Softmax
+from riemhbp.graph._data._checks import features_and_edges
+from riemhbp.graph._data._split import labels_and_split
+from riemhbp.graph._nodes._model import NodeClassifier
 from riemhbp.graph._nodes._objective import FullBatch, MiniBatches
 from riemhbp.graph._nodes._scores import accuracy_of, scores_of
-from riemhbp.graph._recipe import Recipe
+from riemhbp.graph._recipe import Recipe, checked_recipe
 from riemhbp.graph._training import History, fit
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._internal import HEADS, flat
+from riemhbp.hierarchy._internal import class_nodes
+from riemhbp.nn._internal import flat, has_temperature, make_classifier
 
 
 @dataclass(frozen=True)
@@ -103,60 +106,117 @@ def classify(
     Raises:
         DivergenceError: If training meets a value that is not finite. Its ``model`` has the last good weights.
     """
-    check_choice("head", head, [*HEADS, "softmax"])
+    check_choice("head", head, HEADS)
     check_seed(seed)
     x, edges = features_and_edges(data)
     labels, masks = labels_and_split(data, seed)
-    labels, (train, validation, test) = labels.cpu(), (mask.cpu().nonzero()[:, 0] for mask in masks)
-    recipe, group, device = (
-        recipe or Recipe.generic(data),
-        ProcessGroup.of(distributed),
-        checked_device(device or x.device),
-    )
-    if group.size > 1 and recipe.batch_size is None:
-        raise InputError("Several processes share each batch, so they need --batch-size (in Python, the recipe's).")
-    options = given(dim=dim, manifold=manifold, c=c, distance=distance, temperature=recipe.temperature)
-    options |= given(kernel=kernel, kr_weight=kr_weight, learn_curvature=learn_curvature or None)
-    options |= given(hierarchy_weight=hierarchy_weight)
+    labels = labels.cpu()
+    training, validation, test = [mask.cpu().nonzero().flatten() for mask in masks]
+    classes = _classes(data, labels, torch.cat([training, validation]))
+    if hierarchy is not None:
+        _check_classes_cover(labels, test, classes, "the hierarchy needs its class, which no training node has")
+    recipe = checked_recipe(recipe, data, "classify")
+    group = ProcessGroup.of(distributed)
+    _check_recipe_suits(recipe, head, group)
+    device = checked_device(device or x.device)
+
     with seeded(seed, device):
-        classes = len(data.get("class_names") or range(int(labels[torch.cat([train, validation])].max()) + 1))
-        if hierarchy is not None:
-            options |= {"hierarchy": hierarchy, "classes": data.get("class_names") or range(classes)}
-        model = NodeClassifier(x, recipe, _classifier(recipe.hidden, classes, head, options)).to(device)
-        model.feature_names, model.class_names = data.get("feature_names"), data.get("class_names")
-        run = {"seed": seed, "processes": group.size, "device": device.type}
-        tensors = {"features": [x], "edges": [edges], "labels": [labels], "splits": masks}
-        saver = Checkpoint(checkpoint, resume, partial(_identity, model, run, tensors), group)
-        objective = (
-            FullBatch(model, data, train, labels)
-            if recipe.batch_size is None
-            else MiniBatches(model, data, train, labels, seed, group)
+        classifier = make_classifier(
+            recipe.hidden,
+            len(classes),
+            head,
+            dim=dim,
+            manifold=manifold,
+            c=c,
+            distance=distance,
+            temperature=recipe.temperature,
+            kernel=kernel,
+            kr_weight=kr_weight,
+            learn_curvature=learn_curvature,
+            hierarchy_weight=hierarchy_weight,
+            hierarchy=hierarchy,
+            classes=None if hierarchy is None else classes,
         )
-        title = f"seed {seed}:" if progress and not group.rank else None
-        score = partial(accuracy_of, model, objective, validation, labels)
-        found = fit(model, objective.losses, score, title, saver, **dict(objective.state.items()))
+        model = NodeClassifier(x, recipe, classifier).to(device)
+        model.feature_names = data.get("feature_names")
+        model.class_names = data.get("class_names")
+
+        def identity() -> tuple[dict[str, Any], dict[str, str]]:
+            return _settings(model, seed, group, device), _fingerprints(model, x, edges, labels, masks)
+
+        saver = Checkpoint(checkpoint, resume, identity, group)
+        objective: FullBatch | MiniBatches
+        if recipe.batch_size is None:
+            objective = FullBatch(model, data, training, labels)
+        else:
+            objective = MiniBatches(model, data, training, labels, seed, group)
+        validation_accuracy = partial(accuracy_of, model, objective, validation, labels)
+        title = f"seed {seed}:" if progress and group.rank == 0 else None
+        run = fit(model, objective.losses, validation_accuracy, title, saver, objective.state)
+
         with torch.no_grad():
             scores = scores_of(model, objective.features(test), labels[test], seed)
     return Classification(
-        model, recipe, seed, validation_accuracy=found.best, epoch=found.epoch, history=found.history, **scores
+        model, recipe, seed, validation_accuracy=run.best, epoch=run.epoch, history=run.history, **scores
     )
 
 
-def _classifier(width: int, classes: int, head: str, options: dict[str, Any]) -> ProxyClassifier | Softmax:
-    if classes < 2:
+def _classes(data: Data, labels: Tensor, known: Tensor) -> Sequence[Any]:
+    """The graph's class names, or else the numbers up to the largest label of the ``known`` nodes.
+
+    The test nodes' labels must not reach training, not even through the number of classes.
+    """
+    names = data.get("class_names")
+    if names:
+        _check_classes_cover(labels, known, names, f"data.class_names has only {len(names)} names")
+    classes = names or range(int(labels[known].max()) + 1)
+    if len(classes) < 2:
         raise InputError("Classification needs at least two classes, but every training node has the label 0.")
-    if head != "softmax":
-        return ProxyClassifier(width, classes, head=head, **options)
-    advice = '. For its own recipe, use preset(name, head="softmax")' * ("temperature" in options)
-    refuse(options, f"the softmax baseline has no manifold, proxies or kernel{advice}")
-    return Softmax(width, classes)
+    return classes
 
 
-def _identity(
-    model: NodeClassifier, run: dict[str, Any], tensors: dict[str, list[Tensor]]
-) -> tuple[dict[str, Any], dict[str, str]]:
-    classifier, data = model.classifier, {name: fingerprint(*parts) for name, parts in tensors.items()}
-    settings = {"head": "softmax", **classifier.describe()} if isinstance(classifier, Softmax) else flat(classifier)
-    if taxonomy := getattr(classifier, "taxonomy", None):
-        data["taxonomies"] = fingerprint(torch.tensor(taxonomy.tree.edges), torch.tensor(taxonomy._nodes))
-    return {"task": "classify", **asdict(model.recipe), **settings, "c": model.manifold.c.item(), **run}, data
+def _check_classes_cover(labels: Tensor, nodes: Tensor, classes: Sequence[Any], reason: str) -> None:
+    beyond = nodes[labels[nodes] >= len(classes)]
+    if len(beyond) > 0:
+        node = int(beyond[0])
+        raise InputError(f"The label {labels[node].item()} of node {node} is out of range: {reason}.")
+
+
+def _check_recipe_suits(recipe: Recipe, head: str, group: ProcessGroup) -> None:
+    if group.size > 1 and recipe.batch_size is None:
+        raise InputError("Several processes share each batch, so they need --batch-size (in Python, the recipe's).")
+    if recipe.temperature is not None and not has_temperature(head):
+        raise InputError(
+            f"temperature cannot be used here: the {head} baseline has no distances to divide. "
+            f'For its own recipe, use preset(name, head="{head}").'
+        )
+
+
+def _settings(model: NodeClassifier, seed: int, group: ProcessGroup, device: torch.device) -> dict[str, Any]:
+    """The settings that a resumed run must share with its checkpoint."""
+    return {
+        "task": "classify",
+        **asdict(model.recipe),
+        **flat(model.classifier),
+        "c": model.manifold.c.item(),
+        "seed": seed,
+        "processes": group.size,
+        "device": device.type,
+    }
+
+
+def _fingerprints(
+    model: NodeClassifier, x: Tensor, edges: Tensor, labels: Tensor, masks: list[Tensor]
+) -> dict[str, str]:
+    """The data that a resumed run must share with its checkpoint."""
+    fingerprints = {
+        "features": fingerprint(x),
+        "edges": fingerprint(edges),
+        "labels": fingerprint(labels),
+        "splits": fingerprint(*masks),
+    }
+    taxonomy = model.classifier.taxonomy
+    if taxonomy is not None:
+        links = torch.tensor(taxonomy.tree.edges)
+        fingerprints["taxonomies"] = fingerprint(links, torch.tensor(class_nodes(taxonomy)))
+    return fingerprints

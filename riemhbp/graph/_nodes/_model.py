@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch_geometric.data import Data
 
 from riemhbp._io import archive
@@ -15,31 +15,12 @@ from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._graph_model import GraphModel
 from riemhbp.graph._recipe import Recipe
-from riemhbp.manifolds import Euclidean
 from riemhbp.manifolds._internal import check_finite
-from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._internal import describe, load_weights, rebuild, weights_of
+from riemhbp.nn._internal import Classifier, describe, load_weights, rebuild, weights_of
 
-_LOGITS = 2**22  # in one part of a prediction
-
-
-class Softmax(nn.Module):
-    """The baseline: ``nn.Linear`` and cross-entropy. Its points are the backbone's features."""
-
-    def __init__(self, in_features: int, num_classes: int) -> None:
-        super().__init__()
-        self.manifold, self.head, self.linear = Euclidean(), nn.Identity(), nn.Linear(in_features, num_classes)
-        self.num_classes = num_classes
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.linear(features)
-
-    def describe(self) -> dict[str, int]:
-        return {"in_features": self.linear.in_features, "num_classes": self.linear.out_features}
-
-    def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
-        group = ProcessGroup.of(distributed)
-        return nn.functional.cross_entropy(self(features), labels) * group.weight(labels, group.gather(labels))
+# In eval mode the head takes the nodes in parts of at most this size, which bounds its memory.
+_MOST_ROWS = 2**13
+_MOST_LOGITS = 2**22
 
 
 class NodeClassifier(GraphModel):
@@ -50,7 +31,7 @@ class NodeClassifier(GraphModel):
     no gradient to the backbone.
     """
 
-    def __init__(self, x: Tensor, recipe: Recipe, classifier: ProxyClassifier | Softmax) -> None:
+    def __init__(self, x: Tensor, recipe: Recipe, classifier: Classifier) -> None:
         super().__init__(x, recipe)
         self.classifier = classifier
         self.class_names: list[str] | None = None
@@ -63,59 +44,76 @@ class NodeClassifier(GraphModel):
 
     def forward(self, data: Data) -> Tensor:
         """Logits, ``(nodes, classes)``."""
-        return torch.cat(list(self._logits(self._features(data))))
+        features = self._features(data)
+        return torch.cat(list(self._logits_in_parts(features)))
 
     def points(self, data: Data) -> Tensor:
         """Each node's point on the manifold, ``(nodes, coordinates)``."""
-        return torch.cat([self.classifier.head(rows) for rows in self._parts(self._features(data))])
+        features = self._features(data)
+        return torch.cat([self.classifier.head(rows) for rows in self._parts(features)])
 
     @torch.no_grad()
     def predict(self, data: Data) -> list[tuple[Any, Any, float]]:
         """(id, label, confidence) for each node. The confidence is the softmax's largest share, uncalibrated."""
-        classes, shares = [], []
-        for logits in self.eval()._logits(self._features(data)):
-            classes += logits.argmax(1).tolist()
-            shares += logits.softmax(1).amax(1).tolist()
-        labels = [self.class_names[number] if self.class_names else number for number in classes]
-        return list(zip(data.get("node_ids") or range(len(labels)), labels, shares, strict=True))
+        self.eval()
+        labels = []
+        confidences = []
+        for logits in self._logits_in_parts(self._features(data)):
+            labels += logits.argmax(1).tolist()
+            confidences += logits.softmax(1).amax(1).tolist()
+        if self.class_names:
+            labels = [self.class_names[label] for label in labels]
+        ids = data.get("node_ids") or range(len(labels))
+        return list(zip(ids, labels, confidences, strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one npz file without pickles, whole or not at all."""
-        header: dict[str, Any] = {"recipe": asdict(self.recipe), "in_features": self.preparation.in_features}
-        classifier = self.classifier
-        header["classifier"] = classifier.describe() if isinstance(classifier, Softmax) else describe(classifier)
-        names = {"feature_names": self.feature_names, "class_names": self.class_names}
-        archive.write(path, "node-classifier", header | names, weights_of(self))
+        header = {
+            "recipe": asdict(self.recipe),
+            "in_features": self.preparation.in_features,
+            "classifier": describe(self.classifier),
+            "feature_names": self.feature_names,
+            "class_names": self.class_names,
+        }
+        archive.write(path, "node-classifier", header, weights_of(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
+        # Building a model draws random weights. `seeded` keeps that from changing the caller's random state.
         with archive.opened(path, "node-classifier") as (header, arrays), seeded(0):
-            settings = header["classifier"]
-            classifier = rebuild(settings) if "head" in settings else Softmax(**settings)
-            model = cls(torch.zeros(1, header["in_features"]), Recipe(**header["recipe"]), classifier)
-            model.feature_names, model.class_names = header["feature_names"], header["class_names"]
+            placeholder_features = torch.zeros(1, header["in_features"])
+            model = cls(placeholder_features, Recipe(**header["recipe"]), rebuild(header["classifier"]))
+            model.feature_names = header["feature_names"]
+            model.class_names = header["class_names"]
             load_weights(model, arrays)
         return model
 
     def _features(self, data: Data) -> Tensor:
         if self.recipe.batch_size is None or self.training:
             return self.backbone(self._inputs(data))
-        return self._batches(data, ProcessGroup()).exact(torch.arange(len(data.x)))
+        batches = self._batches(data, ProcessGroup())
+        return batches.exact(torch.arange(len(data.x)))
 
     def _parts(self, features: Tensor) -> Iterator[Tensor]:
-        """Rows on the model's device, few at a time. In training, the head must see them together."""
-        rows = len(features) if self.training else max(1, min(2**13, _LOGITS // self.classifier.num_classes))
-        return (part.to(self._weight.device) for part in features.split(rows))
+        """The rows on the model's device, few at a time. In training, the head must see them together."""
+        if self.training:
+            rows_at_once = len(features)
+        else:
+            rows_within_budget = max(1, _MOST_LOGITS // self.classifier.num_classes)
+            rows_at_once = min(_MOST_ROWS, rows_within_budget)
+        for rows in features.split(rows_at_once):
+            yield rows.to(self._weight.device)
 
-    def _logits(self, features: Tensor) -> Iterator[Tensor]:
+    def _logits_in_parts(self, features: Tensor) -> Iterator[Tensor]:
         for rows in self._parts(features):
-            check_finite("Logits", logits := self.classifier(rows))
+            logits = self.classifier(rows)
+            check_finite("Logits", logits)
             yield logits
 
     def _classes(self, features: Tensor) -> Tensor:
         """Each row's likeliest class, on the CPU."""
-        return torch.cat([logits.argmax(1).cpu() for logits in self._logits(features)])
+        return torch.cat([logits.argmax(1).cpu() for logits in self._logits_in_parts(features)])
 
 
 def backbone_features(model: NodeClassifier, data: Data) -> Tensor:

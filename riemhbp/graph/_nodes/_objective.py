@@ -1,6 +1,9 @@
-"""A node classifier's training steps and features, from the whole graph or from batches."""
+"""A node classifier's training steps and features, from the whole graph or from batches.
 
-from collections.abc import Callable, Iterable
+Both classes have ``losses``, the steps of an epoch; ``features``, the backbone's output for scoring; and ``state``,
+the modules that a checkpoint must hold besides the model.
+"""
+
 from functools import partial
 
 import torch
@@ -11,64 +14,82 @@ from torch_geometric.data import Data
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph._nodes._consistency import ROWS, Consistency
 from riemhbp.graph._nodes._model import NodeClassifier
+from riemhbp.graph._sampling._batches import Batches
 from riemhbp.graph._training import Loss
 
 
 class FullBatch:
-    def __init__(self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor) -> None:
-        self._model, self._inputs, device = model, model._inputs(data), model._weight.device
-        self._nodes, self._labels = nodes.to(device), labels[nodes].to(device)
-        self.state = nn.ModuleDict()  # what a checkpoint must hold
-        if weight := model.recipe.consistency:
-            term = Consistency(len(labels), model.classifier.num_classes, weight, model.recipe.epochs)
-            self.state["consistency"] = term.to(model._weight)
+    """One step an epoch, on all the training ``nodes``. ``labels`` has an entry for every node of the graph."""
 
-    def losses(self, epoch: int) -> Iterable[Loss]:
-        return [partial(self._loss, epoch)]
+    def __init__(self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor) -> None:
+        self.model = model
+        self.state: dict[str, nn.Module] = {}
+        self._inputs = model._inputs(data)
+        self._device = model._weight.device
+        self._nodes = nodes.to(self._device)
+        self._labels = labels[nodes].to(self._device)
+        recipe = model.recipe
+        if recipe.consistency:
+            consistency = Consistency(len(labels), model.classifier.num_classes, recipe.consistency, recipe.epochs)
+            self.state["consistency"] = consistency.to(model._weight)
+
+    def losses(self, epoch: int) -> list[Loss]:
+        if "consistency" in self.state:
+            return [partial(self._loss_with_consistency, epoch)]
+        return [self._loss]
 
     def features(self, nodes: Tensor) -> Tensor:
-        return self._model.backbone(self._inputs, nodes.to(self._nodes.device))
+        return self.model.backbone(self._inputs, nodes.to(self._device))
 
-    def _loss(self, epoch: int) -> Tensor:
-        classifier = self._model.classifier
-        if not self.state:
-            return classifier.loss(self.features(self._nodes), self._labels)
-        features = self._model.backbone(self._inputs)
-        loss = classifier.loss(features[self._nodes], self._labels)
-        some = torch.randperm(len(features), device=features.device)[:ROWS]
-        return loss + self.state["consistency"](classifier(features[some]), some, epoch)
+    def _loss(self) -> Tensor:
+        return self.model.classifier.loss(self.features(self._nodes), self._labels)
+
+    def _loss_with_consistency(self, epoch: int) -> Tensor:
+        classifier = self.model.classifier
+        features = self.model.backbone(self._inputs)
+        supervised = classifier.loss(features[self._nodes], self._labels)
+        random_nodes = torch.randperm(len(features), device=self._device)[:ROWS]
+        logits = classifier(features[random_nodes])
+        return supervised + self.state["consistency"](logits, random_nodes, epoch)
 
 
 class MiniBatches:
+    """A step for each batch of the training ``nodes``, with sampled neighbours. ``group`` shares each batch."""
+
     def __init__(
         self, model: NodeClassifier, data: Data, nodes: Tensor, labels: Tensor, seed: int, group: ProcessGroup
     ) -> None:
         self.model = model
-        self._batches, self._nodes, self._seed = model._batches(data, group), nodes, seed
-        self._batches.check(len(nodes))
-        self.state = nn.ModuleDict()
-        self._loss: nn.Module = _BatchLoss(model, self._batches.sampled, labels, group.size > 1)
-        if group.size > 1:  # the buffers come from gathered batches, so they are the same everywhere
+        self.state: dict[str, nn.Module] = {}
+        self._nodes = nodes
+        self._seed = seed
+        self._batches = model._batches(data, group)
+        self._batches.check_shareable(len(nodes))
+        is_distributed = group.size > 1
+        self._loss: nn.Module = _BatchLoss(model, self._batches, labels, is_distributed)
+        if is_distributed:
+            # The buffers come from gathered batches, so they are the same in every process already.
             self._loss = DistributedDataParallel(self._loss, broadcast_buffers=False)
 
-    def losses(self, epoch: int) -> Iterable[Loss]:
-        return (partial(self._loss, seeds) for seeds in self._batches.epoch(self._nodes, self._seed, epoch))
+    def losses(self, epoch: int) -> list[Loss]:
+        batches = self._batches.epoch(self._nodes, self._seed, epoch)
+        return [partial(self._loss, seeds) for seeds in batches]
 
     def features(self, nodes: Tensor) -> Tensor:
         return self._batches.exact(nodes)
 
 
 class _BatchLoss(nn.Module):
-    """DDP averages the gradients of what ``forward`` returns."""
+    """The loss as a module, since ``DistributedDataParallel`` averages the gradients of what ``forward`` returns."""
 
-    def __init__(
-        self, model: NodeClassifier, features_of: Callable[[Tensor], Tensor], labels: Tensor, distributed: bool
-    ) -> None:
+    def __init__(self, model: NodeClassifier, batches: Batches, labels: Tensor, is_distributed: bool) -> None:
         super().__init__()
-        self.model, self.features_of, self.labels, self.distributed = model, features_of, labels, distributed
+        self.model = model
+        self.batches = batches
+        self.labels = labels
+        self.is_distributed = is_distributed
 
     def forward(self, seeds: Tensor) -> Tensor:
-        features = self.features_of(seeds)
-        return self.model.classifier.loss(
-            features, self.labels[seeds].to(features.device), distributed=self.distributed
-        )
+        features = self.batches.sampled(seeds)
+        labels = self.labels[seeds].to(features.device)
+        return self.model.classifier.loss(features, labels, distributed=self.is_distributed)

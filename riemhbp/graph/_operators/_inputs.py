@@ -1,4 +1,4 @@
-"""A graph in the forms that the backbones read, each built once."""
+"""A whole graph in the forms that the backbones read, each built once."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -10,14 +10,15 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from riemhbp.graph._operators._dropout import dropout
 from riemhbp.graph._operators._sparse import SparseMatrix, SparseProduct
 
-_SPARSE_BELOW = 0.15  # the share of non-zero features under which the sparse product wins
+_SPARSE_BELOW = 0.15  # the share of non-zero features under which the sparse product is faster than the dense one
 
 
 class Inputs:
-    """Prepared features ``x`` and the edges along which messages pass."""
+    """Prepared features ``x``, and the edges along which messages pass."""
 
     def __init__(self, x: Tensor, edge_index: Tensor) -> None:
-        self.x, self.edge_index, self._square = x, edge_index, (len(x), len(x))
+        self.x = x
+        self.edge_index = edge_index
 
     def rewired(self, edge_index: Tensor) -> "Inputs":
         """The same features on other edges."""
@@ -27,36 +28,51 @@ class Inputs:
 
     @cached_property
     def adjacency(self) -> SparseMatrix:
-        """The adjacency with self-loops, normalised as in GCN. Row i gathers the messages sent to node i."""
-        (sources, targets), weights = gcn_norm(self.edge_index, num_nodes=len(self.x), dtype=self.x.dtype)
-        return SparseMatrix(targets, sources, weights, self._square)
+        """GCN's normalised adjacency with self-loops, whose entry for an edge from j to i is 1 / √((1 + d_i)(1 + d_j)).
+
+        d counts a node's incoming edges, without self-loops. Row i gathers the messages that are sent to node i.
+        """
+        nodes = len(self.x)
+        (sources, targets), weights = gcn_norm(self.edge_index, num_nodes=nodes, dtype=self.x.dtype)
+        return SparseMatrix(targets, sources, weights, (nodes, nodes))
 
     @cached_property
     def mean(self) -> SparseMatrix:
-        """Row i averages the messages sent to node i."""
+        """Row i averages the messages that are sent to node i."""
+        nodes = len(self.x)
         sources, targets = self.edge_index
-        return SparseMatrix(targets, sources, 1 / targets.bincount().to(self.x.dtype)[targets], self._square)
+        degrees = targets.bincount().to(self.x.dtype)
+        return SparseMatrix(targets, sources, 1 / degrees[targets], (nodes, nodes))
 
-    def edges_towards(self, nodes: Tensor | None, layers: int) -> list[Tensor]:
-        """For each layer, the edges whose messages can reach ``nodes`` by the last."""
-        if nodes is None:
-            return [self.edge_index] * layers
-        needed, found = self.x.new_zeros(len(self.x), dtype=torch.bool).index_fill_(0, nodes, True), []
+    def edges_towards(self, nodes: Tensor, layers: int) -> list[Tensor]:
+        """For each layer, the edges whose messages can reach ``nodes`` by the end of the last layer."""
+        is_needed = self.x.new_zeros(len(self.x), dtype=torch.bool)
+        is_needed[nodes] = True
+        targets = self.edge_index[1]
+        from_last_layer = []
         for _ in range(layers):
-            found.append(self.edge_index[:, needed[self.edge_index[1]]])
-            needed[found[-1][0]] = True
-        return found[::-1]
+            edges = self.edge_index[:, is_needed[targets]]
+            from_last_layer.append(edges)
+            is_needed[edges[0]] = True
+        return from_last_layer[::-1]
+
+    def dropped_times(self, dropout_rate: float) -> Callable[[Tensor], Tensor]:
+        """The function W ↦ dropout(x) W, with one mask for all calls. If ``x`` is sparse, it skips the zeros."""
+        sparse = self._sparse_x
+        if sparse is None:
+            return dropout(self.x, dropout_rate).matmul
+        values = dropout(sparse.values, dropout_rate)
+
+        def times(matrix: Tensor) -> Tensor:
+            return SparseProduct.apply(sparse, matrix, values)
+
+        return times
 
     @cached_property
     def _sparse_x(self) -> SparseMatrix | None:
+        """``x`` as a sparse matrix, or ``None`` if it is too dense to gain from that."""
         if self.x.count_nonzero() > _SPARSE_BELOW * self.x.numel():
             return None
+        nodes, features = self.x.shape
         rows, columns = self.x.nonzero(as_tuple=True)
-        return SparseMatrix(rows, columns, self.x[rows, columns], (self.x.shape[0], self.x.shape[1]))
-
-    def dropped_times(self, rate: float) -> Callable[[Tensor], Tensor]:
-        """Multiplies one dropout of ``x`` by matrices, from the non-zero features alone where those are few."""
-        if (sparse := self._sparse_x) is None:
-            return dropout(self.x, rate).matmul
-        values = dropout(sparse.values, rate)
-        return lambda matrix: SparseProduct.apply(sparse, matrix, values)
+        return SparseMatrix(rows, columns, self.x[rows, columns], (nodes, features))

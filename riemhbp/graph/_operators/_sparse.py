@@ -1,56 +1,80 @@
-"""Sparse times dense through ``embedding_bag``, which on a CPU is several times as fast as scatter or CSR."""
+"""Sparse times dense through ``embedding_bag``, which on a CPU is several times as fast as scatter or CSR.
+
+Row i of the product S X is Σ_j S_ij X_j. That is a weighted sum over a "bag" of the rows of X.
+"""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 
+class _ByColumn(NamedTuple):
+    """A matrix's entries, sorted by column."""
+
+    order: Tensor  # each one's position among the entries as they are sorted by row
+    rows: Tensor
+    starts: Tensor  # where each column begins
+
+
 class SparseMatrix:
-    """A fixed matrix, laid out by rows and by columns so that it and its transpose multiply equally fast."""
+    """A fixed matrix, laid out by rows and by columns, so that it and its transpose multiply equally fast.
+
+    Attributes:
+        rows: Each entry's row. The entries are sorted by it.
+        columns: Each entry's column.
+        values: Each entry's value. Entries in the same place add up.
+    """
 
     def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> None:
-        by_row = rows.argsort(stable=True)
-        self.rows, self.columns, self.values = (part.index_select(0, by_row) for part in (rows, columns, values))
-        self.shape, self._row_starts = shape, _starts(rows, shape[0])
-
-    @cached_property
-    def _transposed(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The entries' order by column, their rows in that order, and where each column starts."""
-        by_column = self.columns.argsort(stable=True)
-        return by_column, self.rows.index_select(0, by_column), _starts(self.columns, self.shape[1])
-
-    def times(self, dense: Tensor, values: Tensor) -> Tensor:
-        """The product of ``dense`` with the matrix whose entries are ``values``, in the order of ``self.values``."""
-        return embedding_bag(self.columns, dense.contiguous(), self._row_starts, mode="sum", per_sample_weights=values)
+        order = rows.argsort(stable=True)
+        self.rows = rows.index_select(0, order)
+        self.columns = columns.index_select(0, order)
+        self.values = values.index_select(0, order)
+        self.shape = shape
+        self._row_starts = _starts(rows, shape[0])
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        """With a gradient for ``dense``, which autocast may have given another dtype."""
+        """The product, with a gradient for ``dense``. Autocast may have given ``dense`` another dtype."""
         return SparseProduct.apply(self, dense.to(self.values.dtype), self.values)
 
+    def times(self, dense: Tensor, values: Tensor) -> Tensor:
+        """S ``dense``, where S is this matrix with ``values`` in the place of ``self.values``."""
+        return embedding_bag(self.columns, dense.contiguous(), self._row_starts, mode="sum", per_sample_weights=values)
+
     def transposed_values(self, values: Tensor) -> Tensor:
-        return values.index_select(0, self._transposed[0])
+        """``values`` in the order that ``transposed_times`` takes."""
+        return values.index_select(0, self._by_column.order)
 
     def transposed_times(self, dense: Tensor, transposed_values: Tensor) -> Tensor:
-        _, rows, starts = self._transposed
+        """Sᵀ ``dense``."""
+        _, rows, starts = self._by_column
         return embedding_bag(rows, dense.contiguous(), starts, mode="sum", per_sample_weights=transposed_values)
+
+    @cached_property
+    def _by_column(self) -> _ByColumn:
+        order = self.columns.argsort(stable=True)
+        return _ByColumn(order, self.rows.index_select(0, order), _starts(self.columns, self.shape[1]))
 
 
 def _starts(index: Tensor, size: int) -> Tensor:
+    """For each value below ``size``, where its run begins once ``index`` is sorted."""
     counts = index.bincount(minlength=size)
     return counts.cumsum(0) - counts
 
 
 class SparseProduct(torch.autograd.Function):
-    """``SparseMatrix.times`` with a gradient for the dense factor."""
+    """Y = S X by ``SparseMatrix.times``, with the gradient ∂X = Sᵀ ∂Y for the dense factor."""
 
     @staticmethod
     def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor, values: Tensor) -> Tensor:
-        ctx.matrix, ctx.values = matrix, values
+        ctx.matrix = matrix
+        ctx.values = values
         return matrix.times(dense.detach(), values)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
-        return None, ctx.matrix.transposed_times(grad, ctx.matrix.transposed_values(ctx.values)), None
+        transposed_values = ctx.matrix.transposed_values(ctx.values)
+        return None, ctx.matrix.transposed_times(grad, transposed_values), None

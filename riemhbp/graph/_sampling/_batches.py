@@ -1,7 +1,6 @@
-"""A graph that stays on the CPU, and reaches the model a batch at a time."""
+"""A graph that stays on the CPU, and reaches the backbone a batch at a time."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import math
 
 import numpy as np
 import torch
@@ -10,58 +9,96 @@ from torch import Tensor
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.randomness import seed_torch
-from riemhbp.graph._sampling._sampler import ALL, Neighbourhoods
+from riemhbp.graph._backbones._backbone import Backbone
+from riemhbp.graph._data._preparation import Preparation
+from riemhbp.graph._recipe import ALL_NEIGHBOURS
+from riemhbp.graph._sampling._sampler import Sampler
 
-if TYPE_CHECKING:
-    from riemhbp.graph._graph_model import GraphModel
-
-_INFERENCE_EDGES = 2**17  # in one step of layer-wise inference, counting one more for each node
+# About so many edges go into one step of layer-wise inference, which bounds its memory. A node counts as one more.
+_INFERENCE_EDGES = 2**17
 
 
 class Batches:
-    def __init__(self, model: "GraphModel", x: Tensor, edge_index: Tensor, group: ProcessGroup) -> None:
-        self._model, self._x, self._team = model, x.cpu(), group
-        self._sample = Neighbourhoods(edge_index.cpu(), len(x), model._weight.device)
+    """Computes a backbone's features for some of a graph's nodes. The processes of ``group`` share the work."""
 
-    def check(self, nodes: int) -> None:
-        if (least := nodes // self._count(nodes)) < self._team.size:
-            raise InputError(f"Batches of {least} nodes are too small to share among {self._team.size} processes.")
+    def __init__(
+        self, preparation: Preparation, backbone: Backbone, x: Tensor, edge_index: Tensor, group: ProcessGroup
+    ) -> None:
+        self._preparation = preparation
+        self._backbone = backbone
+        self._recipe = backbone.recipe
+        self._x = x.cpu()
+        self._group = group
+        weight = next(backbone.parameters())
+        self._device = weight.device
+        self._dtype = weight.dtype
+        self._sampler = Sampler(edge_index.cpu(), len(x), self._device)
 
-    def epoch(self, nodes: Tensor, seed: int, epoch: int) -> Iterator[Tensor]:
-        """This process's share of each batch. The batches are equally large, and the same for any group."""
-        shared, *own = np.random.SeedSequence([seed, epoch]).generate_state(1 + self._team.size).tolist()
-        seed_torch(own[self._team.rank])
-        order = torch.randperm(len(nodes), generator=torch.Generator().manual_seed(shared))
-        return map(self._team.share, nodes[order].tensor_split(self._count(len(nodes))))
+    def check_shareable(self, node_count: int) -> None:
+        """Require that every process gets a node of each batch."""
+        smallest = node_count // self._batch_count(node_count)
+        if smallest < self._group.size:
+            raise InputError(f"Batches of {smallest} nodes are too small to share among {self._group.size} processes.")
+
+    def epoch(self, nodes: Tensor, seed: int, epoch: int) -> list[Tensor]:
+        """This process's share of each batch. The batches are equally large, and the same for any group.
+
+        It also seeds torch, so that each process has its own dropout masks and samples, whatever came before.
+        """
+        seeds = np.random.SeedSequence([seed, epoch]).generate_state(1 + self._group.size)
+        shared_seed, *own_seeds = seeds.tolist()
+        seed_torch(own_seeds[self._group.rank])
+        order = torch.randperm(len(nodes), generator=torch.Generator().manual_seed(shared_seed))
+        batches = nodes[order].tensor_split(self._batch_count(len(nodes)))
+        return [self._group.share(batch) for batch in batches]
 
     def sampled(self, seeds: Tensor) -> Tensor:
-        """The backbone's features from sampled neighbours."""
-        backbone, sample = self._model.backbone, self._sample(seeds, self._model.recipe.neighbours)
-        hidden = first = self._first(sample.nodes)
+        """The features of ``seeds`` from sampled neighbours."""
+        sample = self._sampler.sample(seeds, self._recipe.neighbours)
+        first = self._start(sample.nodes)
+        hidden = first
         for layer, block in enumerate(sample.blocks):
-            hidden = backbone.layer(layer, hidden, first[: block.targets], block)
+            hidden = self._backbone.layer(layer, hidden, first[: block.targets], block)
         return hidden
 
     @torch.no_grad()
     def exact(self, nodes: Tensor) -> Tensor:
-        """The backbone's features from all neighbours, on the CPU. One layer is finished before the next begins."""
-        model, hidden = self._model, self._x
-        for layer in range(model.recipe.layers):
-            mine = self._team.share(nodes if layer == model.recipe.layers - 1 else torch.arange(len(self._x)))
-            result, done = model._weight.new_empty(len(mine), model.recipe.hidden, device="cpu"), 0
-            steps = (self._sample.degrees[mine] + 1).cumsum(0) // _INFERENCE_EDGES
-            for seeds in mine.split(steps.unique_consecutive(return_counts=True)[1].tolist()) if len(mine) else ():
-                sample = self._sample(seeds, (ALL,))
-                x = hidden[sample.nodes].to(model._weight.device) if layer else self._first(sample.nodes)
-                found = model.backbone.layer(layer, x, self._first(seeds), sample.blocks[0])
-                result[done : (done := done + len(seeds))] = found
-            hidden = self._team.gather(result)
+        """The features of ``nodes`` from all neighbours, on the CPU. One layer is finished before the next begins."""
+        every_node = torch.arange(len(self._x))
+        last_layer = self._recipe.layers - 1
+        hidden = None
+        for layer in range(self._recipe.layers):
+            wanted = nodes if layer == last_layer else every_node
+            own_share = self._exact_layer(layer, hidden, self._group.share(wanted))
+            hidden = self._group.gather(own_share)
+        assert hidden is not None
         return hidden
 
-    def _count(self, nodes: int) -> int:
-        return -(-nodes // self._model.recipe.batch_size)
+    def _exact_layer(self, layer: int, previous: Tensor | None, nodes: Tensor) -> Tensor:
+        """One layer's output for ``nodes``. ``previous`` is that of the layer before, if any, for every node."""
+        output = torch.empty(len(nodes), self._recipe.hidden, dtype=self._dtype, device="cpu")
+        done = 0
+        for seeds in self._inference_steps(nodes):
+            sample = self._sampler.sample(seeds, (ALL_NEIGHBOURS,))
+            x = self._start(sample.nodes) if previous is None else previous[sample.nodes].to(self._device)
+            output[done : done + len(seeds)] = self._backbone.layer(layer, x, self._start(seeds), sample.blocks[0])
+            done += len(seeds)
+        return output
 
-    def _first(self, nodes: Tensor) -> Tensor:
-        model = self._model
-        x, degrees = self._x.index_select(0, nodes).to(model._weight), self._sample.degrees[nodes]
-        return model.backbone.start(model.preparation(x, degrees.to(x.device)))
+    def _inference_steps(self, nodes: Tensor) -> list[Tensor]:
+        """``nodes``, cut into runs that have about ``_INFERENCE_EDGES`` incoming edges each."""
+        if len(nodes) == 0:
+            return []
+        edges_so_far = (self._sampler.degrees[nodes] + 1).cumsum(0)
+        step_of_node = edges_so_far // _INFERENCE_EDGES
+        _, step_sizes = step_of_node.unique_consecutive(return_counts=True)
+        return list(nodes.split(step_sizes.tolist()))
+
+    def _start(self, nodes: Tensor) -> Tensor:
+        """The first layer's input for ``nodes``."""
+        x = self._x.index_select(0, nodes).to(self._device, self._dtype)
+        degrees = self._sampler.degrees[nodes].to(self._device)
+        return self._backbone.start(self._preparation(x, degrees))
+
+    def _batch_count(self, node_count: int) -> int:
+        return math.ceil(node_count / self._recipe.batch_size)

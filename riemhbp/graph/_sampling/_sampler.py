@@ -1,88 +1,113 @@
-"""Neighbour sampling behind torch-geometric's loader: pyg-lib's where it is installed, and else in plain torch."""
+"""Neighbour sampling in plain torch.
+
+It draws as torch-geometric's ``NeighborSampler`` does, which needs a compiled library that is not on PyPI.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
-from torch_geometric import typing as pyg
-from torch_geometric.data import Data
-from torch_geometric.loader import NodeLoader
-from torch_geometric.sampler import BaseSampler, NeighborSampler, NodeSamplerInput, SamplerOutput
 
 from riemhbp.graph._operators._block import Block
+from riemhbp.graph._recipe import ALL_NEIGHBOURS
 
-ALL = -1
-
-
-class TorchSampler(BaseSampler):
-    """Draws as ``NeighborSampler`` does: for each newly reached node, some incoming edges without replacement."""
-
-    def __init__(self, data: Data, num_neighbors: list[int]) -> None:
-        sources, targets = data.edge_index
-        self.num_neighbors, self._sources = num_neighbors, sources[targets.argsort(stable=True)]
-        self._degrees = targets.bincount(minlength=data.num_nodes)
-        self._starts = self._degrees.cumsum(0) - self._degrees
-        self._place = torch.full_like(self._degrees, -1)  # in the current sample
-
-    def sample_from_nodes(self, index: NodeSamplerInput, **kwargs: Any) -> SamplerOutput:
-        hops, rows, columns, count = [index.node], [], [], len(index.node)
-        self._place[index.node] = torch.arange(count)
-        for most in self.num_neighbors:
-            owners, offsets = _draw(self._degrees[hops[-1]], most)
-            sources = self._sources[self._starts[hops[-1]][owners] + offsets]
-            columns.append(owners + (count - len(hops[-1])))
-            hops.append(new := sources[self._place[sources] < 0].unique())
-            self._place[new] = torch.arange(count, count := count + len(new))
-            rows.append(self._place[sources])
-        self._place[nodes := torch.cat(hops)] = -1
-        sizes = {"num_sampled_nodes": list(map(len, hops)), "num_sampled_edges": list(map(len, rows))}
-        return SamplerOutput(nodes, torch.cat(rows), torch.cat(columns), None, metadata=(index.input_id, None), **sizes)
-
-    def sample_from_edges(self, *arguments: Any, **kwargs: Any) -> SamplerOutput:
-        raise NotImplementedError("This sampler serves NodeLoader only.")
-
-
-def _draw(degrees: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """For each edge drawn, its node and its place among that node's edges."""
-    counts = degrees if most == ALL else degrees.clamp_max(most)
-    owners = torch.repeat_interleave(counts)
-    offsets = torch.arange(len(owners)) - (counts.cumsum(0) - counts)[owners]
-    if (crowded := counts < degrees).any():  # Floyd's algorithm, for all such nodes at once
-        spare = degrees[crowded] - most
-        chosen = spare.new_empty(most, len(spare))
-        for turn in range(most):
-            pick = (torch.rand(len(spare), dtype=torch.float64) * (spare + turn + 1)).long()
-            chosen[turn] = torch.where((chosen[:turn] == pick).any(0), spare + turn, pick)
-        offsets[crowded[owners]] = chosen.T.flatten()
-    return owners, offsets
+_NOT_SAMPLED = -1
 
 
 @dataclass(frozen=True)
 class Sample:
-    nodes: Tensor  # the first block's sources; each later block's are a prefix of them
-    blocks: list[Block]  # one for each layer
+    """What a backbone needs to compute the features of some seed nodes.
+
+    Attributes:
+        nodes: The sampled nodes: the seeds, then those that each hop has newly reached. Each block's sources and
+            targets are a prefix of them.
+        blocks: One for each layer. The first reads all of ``nodes``, and the last computes the seeds.
+    """
+
+    nodes: Tensor
+    blocks: list[Block]
 
 
-class Neighbourhoods:
-    """Samples from a graph on the CPU."""
+class Sampler:
+    """Samples from a graph on the CPU, and puts the blocks on ``device``.
+
+    Attributes:
+        degrees: Each node's number of incoming edges.
+    """
 
     def __init__(self, edge_index: Tensor, nodes: int, device: torch.device) -> None:
-        graph, self._device = Data(edge_index=edge_index, num_nodes=nodes), device
-        self._loader = NodeLoader(graph, (NeighborSampler if pyg.WITH_PYG_LIB else TorchSampler)(graph, [ALL]))
         sources, targets = edge_index
         self.degrees = targets.bincount(minlength=nodes)
-        self._others = self.degrees - targets[sources == targets].bincount(minlength=nodes)
+        loops = targets[sources == targets].bincount(minlength=nodes)
+        self._degrees_without_loops = self.degrees - loops
+        self._device = device
 
-    def __call__(self, seeds: Tensor, neighbours: tuple[int, ...]) -> Sample:
-        """``neighbours`` begins at the seeds, so with the last layer."""
-        self._loader.node_sampler.num_neighbors = list(neighbours)
-        found = self._loader(seeds)
-        edges, ids = found.edge_index.to(self._device), found.n_id
-        degrees, others = self.degrees[ids].to(self._device), self._others[ids].to(self._device)
-        nodes, links = found.num_sampled_nodes, found.num_sampled_edges
+        # Node i's neighbours are the `degrees[i]` entries of `_neighbours` from `_starts[i]` on.
+        self._neighbours = sources[targets.argsort(stable=True)]
+        self._starts = self.degrees.cumsum(0) - self.degrees
+
+        # Each node's position in the sample that is being drawn. It is kept between samples, and cleared after each,
+        # so that a sample's cost does not grow with the graph.
+        self._positions = torch.full_like(self.degrees, _NOT_SAMPLED)
+
+    def sample(self, seeds: Tensor, neighbours: tuple[int, ...]) -> Sample:
+        """Go outward from distinct ``seeds``. Each hop draws incoming edges of the nodes that the last one reached.
+
+        ``neighbours`` has each hop's most edges for a node. It begins at the seeds, so with the last layer.
+        """
+        nodes = seeds
+        frontier = seeds
+        self._positions[seeds] = torch.arange(len(seeds))
+        edges = seeds.new_empty(2, 0)  # between positions in `nodes`
+        node_counts = [len(seeds)]  # so far, before each hop and after the last
+        edge_counts = []  # so far, after each hop
+        for most in neighbours:
+            sources, targets = self._draw_edges(frontier, most)
+            frontier = sources[self._positions[sources] == _NOT_SAMPLED].unique()
+            self._positions[frontier] = torch.arange(len(nodes), len(nodes) + len(frontier))
+            nodes = torch.cat([nodes, frontier])
+            new_edges = torch.stack([self._positions[sources], self._positions[targets]])
+            edges = torch.cat([edges, new_edges], 1)
+            node_counts.append(len(nodes))
+            edge_counts.append(edges.shape[1])
+        self._positions[nodes] = _NOT_SAMPLED
+
+        # A layer computes every node that later layers read, so its block holds the edges of all hops up to its own.
+        edges = edges.to(self._device)
+        degrees = self._degrees_without_loops[nodes].to(self._device)
         blocks = [
-            Block(edges[:, : sum(links[:hop])], sum(nodes[: hop + 1]), sum(nodes[:hop]), degrees, others)
-            for hop in range(len(neighbours), 0, -1)
+            Block(edges[:, : edge_counts[hop]], sources=node_counts[hop + 1], targets=node_counts[hop], degrees=degrees)
+            for hop in reversed(range(len(neighbours)))
         ]
-        return Sample(ids, blocks)
+        return Sample(nodes, blocks)
+
+    def _draw_edges(self, nodes: Tensor, most: int) -> tuple[Tensor, Tensor]:
+        """The sources and targets of up to ``most`` incoming edges of each node, drawn without replacement."""
+        degrees = self.degrees[nodes]
+        counts = degrees if most == ALL_NEIGHBOURS else degrees.clamp_max(most)
+        owners = torch.repeat_interleave(counts)  # for each edge, the position of its target in `nodes`
+
+        # An offset is an edge's place among its target's edges. A node that keeps them all has 0, 1, 2, and so on.
+        first_edges = counts.cumsum(0) - counts
+        offsets = torch.arange(len(owners)) - first_edges[owners]
+        has_too_many = counts < degrees
+        if has_too_many.any():
+            offsets[has_too_many[owners]] = _random_subsets(degrees[has_too_many], most).flatten()
+
+        targets = nodes[owners]
+        return self._neighbours[self._starts[targets] + offsets], targets
+
+
+def _random_subsets(sizes: Tensor, count: int) -> Tensor:
+    """For each n in ``sizes``, ``count`` distinct numbers below n, with every subset equally likely. One row each.
+
+    This is Floyd's algorithm: for j from n - count to n - 1, draw a number from 0 to j, and take j instead if that
+    number is taken already. Its cost does not depend on n.
+    """
+    chosen = sizes.new_empty(count, len(sizes))
+    for turn in range(count):
+        largest = sizes - count + turn
+        drawn = (torch.rand(len(sizes), dtype=torch.float64) * (largest + 1)).long()
+        is_taken = (chosen[:turn] == drawn).any(0)
+        chosen[turn] = torch.where(is_taken, largest, drawn)
+    return chosen.T

@@ -1,0 +1,58 @@
+"""What every backbone declares and computes."""
+
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from riemhbp.graph._operators._block import Block
+from riemhbp.graph._operators._inputs import Inputs
+from riemhbp.graph._recipe import Recipe
+
+
+class Backbone(nn.Module):
+    """Maps each node's prepared features to ``recipe.hidden`` new ones, by passing messages along the edges.
+
+    It has two forms, which agree if all neighbours are sampled. ``forward`` works on a whole graph. On a sample,
+    ``start`` is followed by one call of ``layer`` for each block.
+
+    Attributes:
+        options: Which of the recipe's ``alpha``, ``theta``, ``heads`` and ``skip`` it takes. The others are refused.
+        defaults: For the recipe's ``layers`` and ``layer_decay``, and for ``alpha`` and ``theta`` if it takes them.
+    """
+
+    options: ClassVar[tuple[str, ...]]
+    defaults: ClassVar[dict[str, float]]
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+
+    @classmethod
+    def check(cls, recipe: Recipe) -> None:
+        """Raise an ``InputError`` if the values of its own options cannot be used."""
+
+    def forward(self, inputs: Inputs, nodes: Tensor | None = None) -> Tensor:
+        """The features of ``nodes``, by default of all nodes."""
+        raise NotImplementedError
+
+    def start(self, x: Tensor) -> Tensor:
+        """The first layer's input, from rows of prepared features."""
+        raise NotImplementedError
+
+    def layer(self, index: int, x: Tensor, first: Tensor, block: Block) -> Tensor:
+        """The features of a block's targets, from those of its sources, ``x``. ``first`` is the targets' ``start``."""
+        raise NotImplementedError
+
+    def layer_parameters(self) -> list[nn.Parameter]:
+        """The parameters whose weight decay is ``recipe.layer_decay``. The rest have ``recipe.input_decay``."""
+        raise NotImplementedError
+
+    @property
+    def input_dropout_rate(self) -> float:
+        """The recipe's in training, and 0 in eval mode."""
+        return self.recipe.input_dropout if self.training else 0.0
+
+    @property
+    def dropout_rate(self) -> float:
+        """The recipe's in training, and 0 in eval mode."""
+        return self.recipe.dropout if self.training else 0.0

@@ -1,0 +1,97 @@
+"""Every backbone against torch-geometric's stock layers, and its form for blocks against that for a whole graph."""
+
+from unittest import mock
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch_geometric.nn import GCN2Conv
+
+import riemhbp as rh
+from riemhbp._parts import BACKBONES, load_part
+from riemhbp._runtime.distributed import ProcessGroup
+from riemhbp.graph import Recipe
+from riemhbp.graph._backbones._stack import Stack
+from riemhbp.graph._operators._inputs import Inputs
+from riemhbp.graph._sampling import _batches
+from riemhbp.graph._training import optimizer_for
+from tests.graph.strategies import architectures, awkward_graphs
+
+STACKS = [name for name in BACKBONES if issubclass(load_part("backbone", name, BACKBONES), Stack)]
+
+
+def stock_features(backbone, x, edges):
+    """By the forward passes of torch-geometric's own layers, with the backbone's weights and without dropout."""
+    recipe = backbone.recipe
+    if isinstance(backbone, Stack):
+        for index, layer in enumerate(backbone.layers):
+            skip = backbone.skips[index](x) if recipe.skip else 0
+            x = (layer(x, edges) + skip).relu()
+        return x
+    hidden = first = backbone.input(x).relu()
+    for index, weight in enumerate(backbone.weights):
+        layer = GCN2Conv(recipe.hidden, recipe.alpha, recipe.theta, index + 1)
+        hidden = torch.func.functional_call(layer, {"weight1": weight}, (hidden, first, edges)).relu()
+    return hidden
+
+
+def assert_same_with_gradients(found, expected, backbone):
+    tolerance = {"atol": 1e-4, "rtol": 1e-4} if found.dtype == torch.float32 else {}
+    torch.testing.assert_close(found, expected, **tolerance)
+    probe = torch.randn_like(found)
+    weights = list(backbone.parameters())
+    ours = torch.autograd.grad(found, weights, probe)
+    theirs = torch.autograd.grad(expected, weights, probe, retain_graph=True)
+    torch.testing.assert_close(ours, theirs, **tolerance)
+
+
+@pytest.mark.parametrize("name", STACKS)
+@pytest.mark.parametrize("density", [0.05, 1.0])
+@pytest.mark.parametrize("nodes", [None, torch.tensor([6, 3, 39, 6])])
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_stack_equals_stock_layers_on_the_dropped_features(dtype, name, density, nodes, skip):
+    x = torch.randn(40, 30, dtype=dtype) * (torch.rand(40, 30) < density)
+    edges = torch.cat([torch.randint(38, (2, 80)), torch.tensor([[3, 5, 5], [3, 6, 6]])], 1)  # directed, loops, twins
+    recipe = Recipe(backbone=name, layers=3, hidden=8, input_dropout=0.5, dropout=0, skip=skip)
+    backbone = load_part("backbone", name, BACKBONES)(30, recipe).to(dtype)
+    inputs = Inputs(x, edges)
+    torch.manual_seed(1)
+    found = backbone(inputs, nodes)
+    torch.manual_seed(1)
+    dropped = inputs.dropped_times(0.5)(torch.eye(30, dtype=dtype))
+    expected = stock_features(backbone, dropped, edges)
+    assert_same_with_gradients(found, expected if nodes is None else expected[nodes], backbone)
+
+
+@pytest.mark.parametrize("name", BACKBONES)
+@settings(max_examples=settings().max_examples // 2)
+@given(data=awkward_graphs(), choose=st.data(), inference_edges=st.sampled_from([1, 7, 2**17]))
+def test_all_forms_equal_stock_layers_at_any_size(name, data, choose, inference_edges):
+    architecture = choose.draw(architectures(name))
+    recipe = Recipe(**architecture, input_dropout=0, dropout=0, batch_size=1, neighbours=-1)
+    model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, 2, head="linear", dim=2))
+    backbone = model.backbone
+    with torch.no_grad():  # Biases start at zero, where a missing one would not show.
+        for weight in backbone.parameters():
+            weight.add_(torch.randn_like(weight), alpha=0.1)
+    inputs = model._inputs(data)
+    batches = model._batches(data, ProcessGroup())
+    nodes = torch.randperm(len(data.x))[: choose.draw(st.integers(1, len(data.x)))]
+
+    expected = stock_features(backbone, inputs.x, data.edge_index)
+    assert_same_with_gradients(backbone(inputs), expected, backbone)
+    assert_same_with_gradients(backbone(inputs, nodes), expected[nodes], backbone)
+    assert_same_with_gradients(batches.sampled(nodes), expected[nodes], backbone)
+    with mock.patch.object(_batches, "_INFERENCE_EDGES", inference_edges):
+        torch.testing.assert_close(batches.exact(nodes), expected[nodes])
+
+
+@pytest.mark.parametrize("name", BACKBONES)
+def test_the_first_layer_and_the_others_have_their_own_weight_decay(name):
+    recipe = Recipe(backbone=name, layers=3, hidden=8, input_decay=0.25, layer_decay=0.5, skip=name in STACKS)
+    model = rh.graph.NodeClassifier(torch.zeros(1, 5), recipe, rh.nn.ProxyClassifier(8, 2, head="linear", dim=2))
+    decay = {weight: group["weight_decay"] for group in optimizer_for(model).param_groups for weight in group["params"]}
+    for key, weight in model.backbone.named_parameters():
+        is_first = key.startswith(("input.", "layers.0.", "skips.0."))
+        assert decay[weight] == (0.25 if is_first else 0.5), key
