@@ -30,11 +30,15 @@ TRAINERS = {
     "paper": "riemhbp.retrieval._trainers.paper.trainer:PaperTrainer",
 }
 
+# Where a file could have several formats, the first is taken.
 READERS = {
-    "edges": "riemhbp.hierarchy.readers._edge_list:read",
+    "edges": "riemhbp.hierarchy.readers._edge_list:READER",
+    "paths": "riemhbp.hierarchy.readers._path_list:READER",
+    "levels": "riemhbp.hierarchy.readers._levels:READER",
+    "skos": "riemhbp.hierarchy.readers._skos:READER",
+    "obo": "riemhbp.hierarchy.readers._obo:READER",
+    "newick": "riemhbp.hierarchy.readers._newick:READER",
 }
-
-FORMATS = ("edges", "paths", "levels", "skos", "obo", "newick")
 
 # The named data sets.
 GRAPHS = ("cora", "citeseer", "pubmed", "airport", "ogbn-arxiv", "ogbn-products", "digits")

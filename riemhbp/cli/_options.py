@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from riemhbp._parts import FORMATS
+from riemhbp._parts import READERS
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object. Scores are fractions.")]
 DataRoot = Annotated[
@@ -35,7 +35,7 @@ Curves = Annotated[
 ]
 
 EmbeddingFile = Annotated[Path, Argument(help="A saved embedding.")]
-Format = Annotated[str | None, Option(help=f"One of {', '.join(FORMATS)}. [default: by suffix and content]")]
+Format = Annotated[str | None, Option(help=f"One of {', '.join(READERS)}. [default: by suffix and content]")]
 MergeNames = Annotated[bool, Option("--merge-names", help="For paths and levels: one name is one node.")]
 Reverse = Annotated[bool, Option("--reverse", help="The file names the parent first.")]
 Raw = Annotated[bool, Option("--raw", help="In CSV, put no ' before text that starts with =, +, - or @.")]

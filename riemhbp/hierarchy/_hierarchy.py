@@ -1,6 +1,6 @@
 """A forest or DAG of named nodes."""
 
-import numbers
+import itertools
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -8,17 +8,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riemhbp._runtime.errors import InputError
-from riemhbp.hierarchy._traversal import Rows, close, group, owners, path_lengths
+from riemhbp.hierarchy import _traversal
+from riemhbp.hierarchy._closure import Closure, closure, distinct
+from riemhbp.hierarchy._names import checked_labels, checked_pair
+from riemhbp.hierarchy._traversal import Rows, group, owners, row
 
-MAX_PAIRS = 50_000_000
+MAX_PAIRS = 50_000_000  # every (node, ancestor) pair is kept in memory, and training visits them all
+
+# A message shows a cycle whole up to this many names, and otherwise only its two ends.
 _LONGEST_CYCLE_SHOWN = 12
+_SHOWN_AT_START = 8
+_SHOWN_AT_END = 2
 
 
 class CycleError(InputError):
     """``path`` runs from a node up through its ancestors and back to it."""
 
     def __init__(self, path: list[str]) -> None:
-        shown = path if len(path) <= _LONGEST_CYCLE_SHOWN else [*path[:8], f"({len(path) - 10} more)", *path[-2:]]
+        shown = path
+        if len(path) > _LONGEST_CYCLE_SHOWN:
+            left_out = len(path) - _SHOWN_AT_START - _SHOWN_AT_END
+            shown = [*path[:_SHOWN_AT_START], f"({left_out} more)", *path[-_SHOWN_AT_END:]]
         super().__init__(f"{path[0]!r} is its own ancestor ({' -> '.join(shown)}). Remove one of these links.")
         self.path = path
 
@@ -43,24 +53,24 @@ class Hierarchy:
         InputError: On a cycle, or past 50 million (node, ancestor) pairs.
     """
 
-    def __init__(self, pairs: Iterable[Any], *, labels: Mapping[str, str] | None = None) -> None:
-        if isinstance(pairs, str | os.PathLike):
-            raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
-        ends = [name for pair in map(checked_pair, pairs) if pair[0] != pair[1] for name in pair]
-        if not ends:
-            raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
-        self.names = tuple(sorted(set(ends)))
-        self.labels = tuple(str(labels.get(name, name)) for name in self.names) if labels else self.names
-        count, index = len(self.names), {name: position for position, name in enumerate(self.names)}
-        codes = np.fromiter(map(index.__getitem__, ends), np.int64, len(ends))
-        self._link(*np.divmod(np.unique(codes[::2] * count + codes[1::2]), count))
-        if (self._level < 0).any():
-            raise CycleError(self._cycle())
-        implied = self._close()
-        if len(self.edges) == len(self._ancestors.nodes):
-            self._link(*self.edges[~implied].T)
+    def __init__(self, pairs: Iterable[Any], *, labels: Mapping[Any, str] | None = None) -> None:
+        label_of = checked_labels(labels)
+        self.names, edges = _numbered(pairs)
+        self.labels = self.names
+        if label_of:
+            self.labels = tuple(label_of.get(name, name) for name in self.names)
+
+        self._set_edges(edges)
+        self._level = self._checked_levels()
+        self._ancestors, implied = self._checked_closure()
+        is_closed = len(edges) == len(self._ancestors.nodes)
+        if is_closed:
+            self._set_edges(edges[~implied])  # this changes no longest path, and so no level
+
+        self.depth = _traversal.depths(self.edges, self._level)
+        height = _traversal.heights(self.edges, self._level)
+        self.normalized_rank = self.depth / (self.depth + height)
         self.roots = tuple(self.names[node] for node in np.flatnonzero(self.depth == 0))
-        self.normalized_rank = self.depth / (self.depth + path_lengths(self._children, self._parents)[1])
         for array in (self.edges, self.depth, self.normalized_rank):
             array.flags.writeable = False
 
@@ -76,53 +86,70 @@ class Hierarchy:
 
     def to_newick(self) -> str:
         """The tree in Newick, by name. It must have one root, and no node with several parents."""
-        if len(self.edges) != len(self) - 1 or len(self.roots) > 1:
+        if len(self.roots) > 1 or len(self.edges) != len(self) - 1:
             raise InputError(
                 "Newick holds one tree, but this hierarchy has several roots or a node with several parents."
             )
-        starts, children = self._children
-        texts: dict[int, str] = {}
-        for node in np.argsort(-self._level).tolist():
-            below = ",".join(texts.pop(child) for child in children[starts[node] : starts[node + 1]].tolist())
-            texts[node] = f"({below})" * bool(below) + "'{}'".format(self.names[node].replace("'", "''"))
-        return f"{texts.popitem()[1]};"
+        subtrees: dict[int, str] = {}
+        deepest_first = np.argsort(-self._level).tolist()
+        for node in deepest_first:
+            escaped = self.names[node].replace("'", "''")
+            children = [subtrees.pop(child) for child in row(self._children, node)]
+            if children:
+                subtrees[node] = f"({','.join(children)})'{escaped}'"
+            else:
+                subtrees[node] = f"'{escaped}'"
+        root = deepest_first[-1]
+        return f"{subtrees[root]};"
 
-    def _plain(self, chosen: Any = slice(None)) -> dict[str, Any]:
-        """The arguments that build the ``chosen`` edges again."""
-        edges = self.edges[chosen]
-        labels = {
-            self.names[node]: self.labels[node] for node in np.unique(edges) if self.names[node] != self.labels[node]
-        }
-        return {
-            "pairs": [(self.names[child], self.names[parent]) for child, parent in edges.tolist()],
-            "labels": labels,
-        }
+    def _set_edges(self, edges: np.ndarray) -> None:
+        children, parents = edges.T
+        self.edges = edges
+        self._parents = group(children, parents, len(self))
+        self._children = group(parents, children, len(self))
 
-    def _link(self, children: np.ndarray, parents: np.ndarray) -> None:
-        """Set the direct links, which come sorted by child."""
-        self.edges = np.stack([children, parents], 1)
-        self._parents, self._children = group(children, parents, len(self)), group(parents, children, len(self))
-        self.depth, self._level = path_lengths(self._parents, self._children)
+    def _checked_levels(self) -> np.ndarray:
+        level = _traversal.levels(self._parents, self._children)
+        if (level == _traversal.ON_OR_BELOW_CYCLE).any():
+            cycle = _traversal.find_cycle(self._parents, level)
+            raise CycleError([self.names[node] for node in cycle])
+        return level
 
-    def _close(self) -> np.ndarray:
-        if self._level.sum() <= MAX_PAIRS:  # a node has at least as many ancestors as its level
-            self._ancestors: Rows
-            self._ancestors, implied = close(self._parents, self._level, np.argsort(self._level), MAX_PAIRS)
-            if len(self._ancestors.nodes):
-                return implied
+    def _checked_closure(self) -> Closure:
+        # A node has at least as many ancestors as its level, so a long chain is refused without any being listed.
+        if self._level.sum() <= MAX_PAIRS:
+            found = closure(self.edges, self._level, MAX_PAIRS)
+            if found is not None:
+                return found
         raise InputError(
             f"This hierarchy, {self._level.max():,} links deep, has more (node, ancestor) pairs than the limit of "
             f"{MAX_PAIRS:,}. Embed a part of it, or merge its long chains."
         )
 
-    def _cycle(self) -> list[str]:
-        starts, parents = self._parents
-        path: dict[int, int] = {}
-        node = int(self._level.argmin())
-        while node not in path:
-            path[node] = len(path)
-            node = next(int(up) for up in parents[starts[node] : starts[node + 1]] if self._level[up] < 0)
-        return [self.names[member] for member in [*list(path)[path[node] :], node]]
+
+def _numbered(pairs: Iterable[Any]) -> tuple[tuple[str, ...], np.ndarray]:
+    """The sorted names, and the distinct (child, parent) edges between their positions, sorted too."""
+    if isinstance(pairs, str | os.PathLike):
+        raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
+    child_names = []
+    parent_names = []
+    for pair in pairs:
+        child, parent = checked_pair(pair)
+        if child != parent:
+            child_names.append(child)
+            parent_names.append(parent)
+    if not child_names:
+        raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
+
+    # A dictionary keeps the names in the order in which they came. That is often nearly sorted, which speeds the sort.
+    names = tuple(sorted(dict.fromkeys(itertools.chain(child_names, parent_names))))
+    position_of = {name: position for position, name in enumerate(names)}
+    children = np.fromiter(map(position_of.__getitem__, child_names), np.int64, len(child_names))
+    parents = np.fromiter(map(position_of.__getitem__, parent_names), np.int64, len(parent_names))
+
+    # With one integer for each edge, one sort orders the edges and finds the repeats.
+    keys = distinct(children * len(names) + parents)
+    return names, np.stack(np.divmod(keys, len(names)), 1)
 
 
 class Structure(NamedTuple):
@@ -135,28 +162,21 @@ class Structure(NamedTuple):
 
 
 def structure(tree: Hierarchy) -> Structure:
+    """The arrays for walking through ``tree``. They are not copies, and must not be changed."""
     return Structure(tree._parents, tree._children, tree._ancestors, tree._level)
 
 
-def constructor_arguments(tree: Hierarchy) -> dict[str, Any]:
-    """Plain data from which ``Hierarchy(**arguments)`` builds ``tree`` again."""
-    return tree._plain()
+def constructor_arguments(tree: Hierarchy, chosen_edges: np.ndarray | None = None) -> dict[str, Any]:
+    """Plain data from which ``Hierarchy(**arguments)`` builds ``tree`` again, or the part that a mask chooses."""
+    edges = tree.edges if chosen_edges is None else tree.edges[chosen_edges]
+    pairs = [(tree.names[child], tree.names[parent]) for child, parent in edges.tolist()]
+    labels = {}
+    for node in distinct(edges.ravel()).tolist():
+        if tree.labels[node] != tree.names[node]:
+            labels[tree.names[node]] = tree.labels[node]
+    return {"pairs": pairs, "labels": labels}
 
 
 def check_hierarchy(value: object) -> None:
     if not isinstance(value, Hierarchy):
         raise InputError(f"Expected a Hierarchy, got {type(value).__name__}. Use rh.Hierarchy or rh.read_hierarchy.")
-
-
-def as_name(value: object) -> str:
-    """A node's name: text as it is, or a whole number as its text."""
-    if (isinstance(value, str) and value) or isinstance(value, numbers.Integral):
-        return str(value)
-    raise InputError(f"A node's name must be non-empty text or a whole number, got {value!r}.")
-
-
-def checked_pair(pair: Any) -> tuple[str, str]:
-    if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
-        raise InputError(f"Expected a (child, parent) pair, got {pair!r}.")
-    child, parent = pair
-    return as_name(child), as_name(parent)

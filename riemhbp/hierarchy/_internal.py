@@ -1,15 +1,8 @@
 """What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
 
-from riemhbp.hierarchy._hierarchy import (
-    CycleError,
-    Structure,
-    as_name,
-    check_hierarchy,
-    checked_pair,
-    constructor_arguments,
-    structure,
-)
+from riemhbp.hierarchy._hierarchy import CycleError, Structure, check_hierarchy, constructor_arguments, structure
 from riemhbp.hierarchy._lookup import Lookup
+from riemhbp.hierarchy._names import as_name, checked_labels, checked_pair
 from riemhbp.hierarchy._taxonomy import class_distances, class_nodes, nearest_relatives, used_nodes
 from riemhbp.hierarchy._traversal import Rows, group, owners
 from riemhbp.hierarchy.readers._dispatch import read_described
@@ -21,6 +14,7 @@ __all__ = [
     "Structure",
     "as_name",
     "check_hierarchy",
+    "checked_labels",
     "checked_pair",
     "class_distances",
     "class_nodes",

@@ -1,11 +1,14 @@
 import socket
 import sys
+from types import SimpleNamespace
 
 import networkx as nx
 import pandas as pd
 import pytest
 
 import riemhbp as rh
+from riemhbp._parts import READERS
+from riemhbp.hierarchy.readers._reading import Reading, TextReader
 from tests.trees import ANIMALS
 
 SHOP = [("Saws", "Tools"), ("Food, Beverages", "Tools"), ("Other", "Saws"), ("Other", "Food, Beverages")]
@@ -140,3 +143,53 @@ def test_a_missing_library_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "obonet", None)
     with pytest.raises(ImportError, match=r'pip install "riemhbp\[formats\]"'):
         read(OBO)
+
+
+@pytest.mark.parametrize("banner", ["# " * 40, "#" * 70])
+def test_a_banner_of_comments_does_not_stall_the_choice_of_a_reader(read, banner):
+    """A pattern for comments that can match them in many ways takes exponential time on a text that it rejects."""
+    comments = f"{banner}\n# Our animals # and more\n{banner}\n" * 20
+    assert by_label(read(comments + "cat,mammal\ndog,mammal\nmammal,animal\n")) == ANIMALS
+    assert by_label(read(comments + TURTLE)) == ANIMALS
+    assert by_label(read(comments.replace("#", "!") + OBO)) == ANIMALS
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (OBO, {"merge_names": True}, "gives each node its own id"),
+        ("a,b\n", {"merge_names": True}, "is an edge list"),
+        ("a,b\n", {"format": "xml"}, "Choose from edges, paths, levels, skos, obo, newick"),
+    ],
+    ids=range(3),
+)
+def test_an_option_that_a_file_cannot_honour_is_refused(read, content, options, message):
+    with pytest.raises(rh.InputError, match=message):
+        read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (pd.DataFrame(ANIMALS), {"format": "obo"}, "a data frame holds a table"),
+        (nx.DiGraph(ANIMALS), {"format": "edges", "merge_names": True}, "format, merge_names cannot be used"),
+        (ANIMALS, {}, "Pairs go to Hierarchy"),
+    ],
+    ids=range(3),
+)
+def test_an_option_that_an_object_cannot_honour_is_refused(source, options, message):
+    with pytest.raises(rh.InputError, match=message):
+        rh.read_hierarchy(source, **options)
+
+
+def test_one_line_adds_a_reader(read, monkeypatch):
+    def read_arrows(where, text):
+        links = [tuple(line.split("->")) for line in text.split() if "->" in line]
+        return Reading(where, "arrows", dict.fromkeys(links, 0))
+
+    reader = TextReader(read=read_arrows, suffixes=(".arrows",), beginning="%arrows")
+    monkeypatch.setitem(sys.modules, "arrows", SimpleNamespace(READER=reader))
+    monkeypatch.setitem(READERS, "arrows", "arrows:READER")
+    text = "cat->mammal dog->mammal mammal->animal"
+    for tree in (read(text, "tree.ARROWS"), read(f"%arrows {text}"), read(text, format="arrows")):
+        assert by_label(tree) == ANIMALS

@@ -4,25 +4,19 @@ import os
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from riemhbp._io.table import Row, read_text, split_rows
-from riemhbp._parts import FORMATS
-from riemhbp._runtime.errors import InputError, check_choice, refuse
-from riemhbp.hierarchy._hierarchy import Hierarchy
-from riemhbp.hierarchy.readers import _edge_list, _levels, _objects, _path_list
-from riemhbp.hierarchy.readers._newick import read_newick
-from riemhbp.hierarchy.readers._obo import read_obo
-from riemhbp.hierarchy.readers._reading import Reading
-from riemhbp.hierarchy.readers._skos import read_skos
+from riemhbp._parts import READERS, load_part
+from riemhbp._runtime.errors import InputError, given, refuse
+from riemhbp.hierarchy._hierarchy import Hierarchy, structure
+from riemhbp.hierarchy.readers import _edge_list, _objects, _path_list
+from riemhbp.hierarchy.readers._reading import Reading, TableReader, TextReader
 
-_SYNTAXES = {  # each one's reader, its suffixes, and how its text begins
-    "skos": (read_skos, ".ttl .nt .rdf .owl .xml .skos", r"(#.*\s+)*(@prefix|@base|PREFIX\s+\S*:|<\?xml|<rdf:RDF)"),
-    "obo": (read_obo, ".obo", r"(!.*\s+)*(format-version:|\[Term\]\s*\n)"),
-    "newick": (read_newick, ".nwk .newick .tre .tree .nh .nhx", r"(?s:(\[[^\]]*\]\s*)?\(.*\)[^\n,]*;\s*\Z)"),
-}
+Reader = TextReader | TableReader
+Kind = TypeVar("Kind", TextReader, TableReader)
 
 
 def read_hierarchy(
@@ -38,71 +32,100 @@ def read_hierarchy(
         merge_names: For paths and levels: one name under two parents is one node, not two.
         reverse: Turn every link around, for a file that names the parent first.
     """
-    return read_described(source, format, merge_names, reverse)[0]
+    tree, _ = read_described(source, format, merge_names, reverse)
+    return tree
 
 
 def read_described(source: Any, format: str | None, merge_names: bool, reverse: bool) -> tuple[Hierarchy, str]:
     """The hierarchy, and how it was read."""
-    reading = read_links(source, format, merge_names, reverse)
+    reading = _read_source(source, format, merge_names)
+    if reverse:
+        reading.reverse()
     tree = reading.hierarchy()
-    if len(tree.roots) > (leaves := (np.diff(tree._children.starts) == 0).sum()):
-        reading.doubts.append(
-            f"{reading.where} has {len(tree.roots):,} roots but {leaves:,} leaves, so its links look reversed. "
-            f"If they are, {'leave out' if reverse else 'pass'} --reverse (in Python, reverse=True)."
-        )
+    _doubt_direction(reading, tree, reverse)
     for doubt in reading.doubts:
-        warnings.warn(doubt, stacklevel=3)
+        warnings.warn(doubt, stacklevel=3)  # the caller of read_hierarchy
     return tree, reading.how
 
 
-def read_links(source: Any, format: str | None, merge_names: bool, reverse: bool) -> Reading:
-    if format is not None:
-        check_choice("format", format, FORMATS)
+def _read_source(source: Any, format: str | None, merge_names: bool) -> Reading:
+    """Frames and graphs are known by their methods, so that neither pandas nor networkx is imported."""
+    reader = None if format is None else load_part("format", format, READERS)
     if isinstance(source, str | os.PathLike):
-        reading = _file(Path(source), format, merge_names)
-    elif hasattr(source, "itertuples"):
-        refuse([format] if format in _SYNTAXES else [], "a data frame holds edges, paths or levels")
-        reading = _frame(source, format, merge_names)
-    elif hasattr(source, "is_directed"):
-        refuse(["format"] * (format is not None) + ["merge_names"] * merge_names, "a graph has its own nodes")
-        reading = _objects.read_networkx(source)
-    else:
-        raise InputError(
-            f"Expected a file, a data frame or a graph, got {type(source).__name__}. Pairs go to Hierarchy."
-        )
-    if reverse:
-        reading.links = {(parent, child): line for (child, parent), line in reading.links.items()}
-        reading.how += ", reversed"
-    return reading
+        return _read_file(Path(source), reader, merge_names)
+    if hasattr(source, "itertuples"):
+        if isinstance(reader, TextReader):
+            raise InputError(f"{format} cannot be used here: a data frame holds a table, such as an edge list.")
+        return _read_frame(source, reader, merge_names)
+    if hasattr(source, "is_directed"):
+        refuse(given(format=format, merge_names=merge_names or None), "a graph has its own nodes")
+        return _objects.read_networkx(source)
+    raise InputError(f"Expected a file, a data frame or a graph, got {type(source).__name__}. Pairs go to Hierarchy.")
 
 
-def _file(path: Path, format: str | None, merge_names: bool) -> Reading:
+def _read_file(path: Path, reader: Reader | None, merge_names: bool) -> Reading:
     text = read_text(path)
-    format = format or _syntax(path, text)
-    if format in _SYNTAXES:
-        refuse(["merge_names"] * merge_names, f"{format} gives each node its own id")
-        return _SYNTAXES[format][0](str(path), text)
-    if format in (None, "paths") and (lines := _path_list.plain_lines(text, format == "paths")):
-        return _path_list.read_lines(str(path), lines, merge_names)
-    return _table(str(path), _edge_list.as_published(split_rows(str(path), text), text), format, merge_names)
+    if reader is None:
+        reader = _find_text_reader(path, text)
+    if isinstance(reader, TextReader):
+        if merge_names:
+            raise InputError(f"merge_names cannot be used here: {path} gives each node its own id.")
+        return reader.read(str(path), text)
+
+    # A list of paths is no table, since the names in it may hold commas. So it is looked for before rows are split.
+    if reader is None or reader is _path_list.READER:
+        lines = _path_list.plain_lines(text, asked_for=reader is not None)
+        if lines:
+            return _path_list.read_lines(str(path), lines, merge_names)
+
+    rows = _edge_list.as_published(split_rows(str(path), text), text)
+    if reader is None:
+        reader = _find_table_reader(rows)
+    return reader.read(str(path), rows, merge_names)
 
 
-def _syntax(path: Path, text: str) -> str | None:
-    by_content = (name for name, (_, _, start) in _SYNTAXES.items() if re.match(start, text.lstrip()))
-    by_suffix = (name for name, (_, suffixes, _) in _SYNTAXES.items() if path.suffix.lower() in suffixes.split())
-    return next(by_content, None) or next(by_suffix, None)
+def _read_frame(frame: Any, reader: TableReader | None, merge_names: bool) -> Reading:
+    """A frame always has column titles. They are kept as a header only if some reader knows them."""
+    titles, *rows = _objects.frame_rows(frame)
+    if any(other.find_header([titles]) is not None for other in _readers(TableReader)):
+        rows = [titles, *rows]
+    if reader is None:
+        reader = _find_table_reader(rows)
+    return reader.read("The data frame", rows, merge_names)
 
 
-def _frame(frame: Any, format: str | None, merge_names: bool) -> Reading:
-    header, *body = _objects.frame_rows(frame)
-    known = any(module.find_header([header]) for module in (_edge_list, _levels, _path_list))
-    return _table("The data frame", [header] * known + body, format, merge_names)
+def _find_text_reader(path: Path, text: str) -> TextReader | None:
+    """The content comes before the suffix, because downloads are often named wrongly."""
+    readers = _readers(TextReader)
+    content = text.lstrip()
+    for reader in readers:
+        if re.match(reader.beginning, content):
+            return reader
+    for reader in readers:
+        if path.suffix.lower() in reader.suffixes:
+            return reader
+    return None
 
 
-def _table(where: str, rows: list[Row], format: str | None, merge_names: bool) -> Reading:
-    if format is None and not _edge_list.find_header(rows):
-        format = "paths" if _path_list.fits(rows) else "levels" if _levels.fits(rows) else None
-    if format in ("paths", "levels"):
-        return (_path_list if format == "paths" else _levels).read_table(where, rows, merge_names)
-    refuse(["merge_names"] * merge_names, f"{where} is an edge list, where one name is always one node")
-    return _edge_list.read_table(where, rows)
+def _find_table_reader(rows: list[Row]) -> TableReader:
+    """A table that fits no layout is taken for an edge list without a header."""
+    for reader in _readers(TableReader):
+        if reader.fits(rows):
+            return reader
+    return _edge_list.READER
+
+
+def _readers(kind: type[Kind]) -> list[Kind]:
+    readers = [load_part("format", name, READERS) for name in READERS]
+    return [reader for reader in readers if isinstance(reader, kind)]
+
+
+def _doubt_direction(reading: Reading, tree: Hierarchy, reverse: bool) -> None:
+    child_counts = np.diff(structure(tree).children.starts)
+    leaf_count = np.count_nonzero(child_counts == 0)
+    if len(tree.roots) > leaf_count:
+        remedy = "leave out" if reverse else "pass"
+        reading.doubts.append(
+            f"{reading.where} has {len(tree.roots):,} roots but {leaf_count:,} leaves, so its links look reversed. "
+            f"If they are, {remedy} --reverse (in Python, reverse=True)."
+        )

@@ -4,29 +4,45 @@ from typing import Any
 
 from riemhbp._io.table import Row, trimmed
 from riemhbp._runtime.errors import InputError
-from riemhbp.hierarchy._hierarchy import as_name
-from riemhbp.hierarchy.readers._reading import Reading
+from riemhbp.hierarchy._names import as_name
+from riemhbp.hierarchy.readers._reading import NO_LINE, Reading
 
 
 def frame_rows(frame: Any) -> list[Row]:
-    """The header and the rows, on the lines that they would have in a CSV file."""
+    """The column titles and then the rows, on the lines that they would have in a CSV file."""
+    has_named_index = any(frame.index.names)
+    if has_named_index:
+        frame = frame.reset_index()
+    with_blank_gaps = frame.astype(object).where(frame.notna(), "")
 
-    def text(value: Any) -> str:  # a column of whole numbers with a gap is stored as floats
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    rows = [Row(1, [str(title) for title in frame.columns])]
+    for line, record in enumerate(with_blank_gaps.itertuples(index=False, name=None), start=2):
+        cells = trimmed(_as_text(value) for value in record)
+        if cells:
+            rows.append(Row(line, cells))
+    return rows
 
-    frame = frame.reset_index() if any(frame.index.names) else frame
-    records = frame.astype(object).where(frame.notna(), "").itertuples(index=False, name=None)
-    rows = [Row(line, trimmed(map(text, record))) for line, record in enumerate(records, 2)]
-    return [Row(1, [str(title) for title in frame.columns]), *(row for row in rows if row.cells)]
+
+def _as_text(value: Any) -> str:
+    """pandas stores a column of whole numbers as floats if it has a gap."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def read_networkx(graph: Any) -> Reading:
+    """A node's label is its attribute ``label``, or else its attribute ``name``."""
     if not graph.is_directed():
         raise InputError("An undirected graph does not say which end is the parent. Pass a DiGraph, child to parent.")
     reading = Reading("The graph", "a networkx graph, child to parent")
     for node, attributes in graph.nodes(data=True):
-        if (name := as_name(node)) in reading.declared:
+        name = as_name(node)
+        if name in reading.declared:
             raise InputError(f"The graph has two nodes that both read {name!r}.")
-        reading.declared[name], reading.labels[name] = 0, str(attributes.get("label", attributes.get("name", name)))
-    reading.links = {(as_name(child), as_name(parent)): 0 for child, parent in graph.edges()}
+        reading.declared[name] = NO_LINE
+        if "label" in attributes:
+            reading.labels[name] = str(attributes["label"])
+        elif "name" in attributes:
+            reading.labels[name] = str(attributes["name"])
+    reading.links = {(as_name(child), as_name(parent)): NO_LINE for child, parent in graph.edges()}
     return reading

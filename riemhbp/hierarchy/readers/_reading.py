@@ -1,45 +1,103 @@
-"""What every reader returns."""
+"""The two kinds of reader, and the ``Reading`` that each returns."""
 
+import itertools
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from riemhbp._io.table import Row
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._hierarchy import CycleError, Hierarchy
+
+NO_LINE = 0  # lines count from 1, and this stands in where a format has none
 
 
 @dataclass
 class Reading:
-    """Lines count from 1, and are 0 where a format has none."""
+    """What was found in a source, with the lines that messages point to."""
 
     where: str  # the file, for messages
     how: str  # for `riemhbp info`
-    links: dict[tuple[str, str], int] = field(default_factory=dict)  # (child, parent), and its line
+    links: dict[tuple[str, str], int] = field(default_factory=dict)  # each (child, parent), and its line
     labels: dict[str, str] = field(default_factory=dict)
-    declared: dict[str, int] = field(default_factory=dict)  # nodes that are named without a link
-    doubts: list[str] = field(default_factory=list)
+    declared: dict[str, int] = field(default_factory=dict)  # each node that is named without a link, and its line
+    doubts: list[str] = field(default_factory=list)  # these become warnings
 
     def at(self, line: int) -> str:
-        return f"{self.where}, line {line}" if line else self.where
+        """The start of a message about a line."""
+        if line == NO_LINE:
+            return self.where
+        return f"{self.where}, line {line}"
+
+    def reverse(self) -> None:
+        """Turn every link around."""
+        self.links = {(parent, child): line for (child, parent), line in self.links.items()}
+        self.how += ", reversed"
 
     def hierarchy(self) -> Hierarchy:
         try:
             tree = Hierarchy(self.links, labels=self.labels)
         except CycleError as error:
-            line = max(self.links[pair] for pair in zip(error.path, error.path[1:], strict=False))
-            raise InputError(f"{self.at(line)}: {error}") from error
+            closing_line = max(self.links[link] for link in itertools.pairwise(error.path))
+            raise InputError(f"{self.at(closing_line)}: {error}") from error
         except InputError as error:
             raise InputError(f"{self.where}, read as {self.how}: {error}") from error
-        if unlinked := self.declared.keys() - set(tree.names):
-            first = min(unlinked, key=lambda name: (self.declared[name], name))
-            more = f", as are {len(unlinked) - 1:,} more" if len(unlinked) > 1 else ""
-            self.doubts.append(f"{self.at(self.declared[first])}: {first!r} has no link and is left out{more}.")
+        self._doubt_unlinked(tree)
         return tree
 
-    def doubt_first_row(self, line: int, advice: str) -> None:
-        """A header that was not recognised shows as a first row that touches no other."""
-        first = {name for link, at in self.links.items() if at == line for name in link}
-        uses = Counter(name for link, at in self.links.items() if at != line for name in link)
-        if first and first.isdisjoint(uses) and max(uses.values(), default=0) > 1:
+    def doubt_first_row(self, advice: str) -> None:
+        """A header that was not recognised shows as a first row that touches no other, while other rows do touch."""
+        first_line = next(iter(self.links.values()), NO_LINE)
+        first_names: set[str] = set()
+        later_uses: Counter[str] = Counter()
+        for (child, parent), line in self.links.items():
+            if line == first_line:
+                first_names.update((child, parent))
+            else:
+                later_uses[child] += 1
+                later_uses[parent] += 1
+        later_rows_touch = max(later_uses.values(), default=0) > 1
+        if later_rows_touch and first_names.isdisjoint(later_uses):
             self.doubts.append(
-                f"{self.at(line)}: this row was read as data, but touches no other. If it is a header, {advice}."
+                f"{self.at(first_line)}: this row was read as data, but touches no other. If it is a header, {advice}."
             )
+
+    def _doubt_unlinked(self, tree: Hierarchy) -> None:
+        unlinked = self.declared.keys() - set(tree.names)
+        if not unlinked:
+            return
+        line, name = min((self.declared[name], name) for name in unlinked)
+        doubt = f"{self.at(line)}: {name!r} has no link and is left out"
+        if len(unlinked) > 1:
+            doubt += f", as are {len(unlinked) - 1:,} more"
+        self.doubts.append(f"{doubt}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextReader:
+    """The reader of a format that has a syntax of its own, and gives each node an id.
+
+    Attributes:
+        read: Takes the file's name and its text.
+        suffixes: Those of the format's files, in lower case. They count only if no reader knows the text's beginning.
+        beginning: A regular expression for the start of the text, after any white space.
+    """
+
+    read: Callable[[str, str], Reading]
+    suffixes: tuple[str, ...]
+    beginning: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableReader:
+    """The reader of one layout of a table, which may come from delimited text or from a data frame.
+
+    Attributes:
+        read: Takes the source's name, its rows, and ``merge_names``.
+        find_header: Returns ``None`` unless the rows have a header of this layout.
+        fits: Whether the rows have this layout. The readers are asked in the order of ``_parts.READERS``.
+    """
+
+    read: Callable[[str, list[Row], bool], Reading]
+    find_header: Callable[[list[Row]], object]
+    fits: Callable[[list[Row]], bool]

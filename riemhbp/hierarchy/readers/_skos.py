@@ -3,51 +3,107 @@
 import logging
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.extras import needs
-from riemhbp.hierarchy.readers._reading import Reading
+from riemhbp.hierarchy.readers._reading import NO_LINE, Reading, TextReader
+
+_XML_BEGINNING = re.compile(r"<(\?xml|!--|!DOCTYPE|[\w:]+\s)")  # Turtle too may begin with "<", but of an IRI
+_LONGEST_CAUSE = 200  # characters of the parser's message
 
 
 def read_skos(where: str, text: str) -> Reading:
+    """A concept's name is its IRI. One without an IRI is named by its label."""
     with needs("formats"):
-        from rdflib import RDF, RDFS, SKOS, BNode, Graph
+        from rdflib import RDF, SKOS, BNode
 
     text = text.lstrip()
-    is_xml = bool(re.match(r"<(\?xml|!--|!DOCTYPE|[\w:]+\s)", text))
-    reading = Reading(where, f"SKOS in {'RDF/XML' if is_xml else 'Turtle'}")
-    logger = logging.getLogger("rdflib")  # it complains of each odd IRI and date, none of which is used
-    level = logger.level
-    try:
-        logger.setLevel(logging.CRITICAL)
-        with warnings.catch_warnings(action="ignore"):
-            graph = Graph().parse(data=text, format="xml" if is_xml else "turtle", publicID="file:///")
-    except Exception as error:  # rdflib's parsers raise many kinds, IndexError among them at a cut
-        line = (
-            error.getLineNumber() if hasattr(error, "getLineNumber") else getattr(error, "lines", text.count("\n")) + 1
-        )
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(f"{reading.at(line)}: this is not valid {reading.how}, or it is cut off ({cause}).") from error
-    finally:
-        logger.setLevel(level)
+    if _XML_BEGINNING.match(text):
+        reading = Reading(where, "SKOS in RDF/XML")
+        graph = _parse(reading, text, "xml")
+    else:
+        reading = Reading(where, "SKOS in Turtle")
+        graph = _parse(reading, text, "turtle")
 
-    def label(node: Any) -> str | None:
-        choices: list[Any] = list(graph.objects(node, SKOS.prefLabel)) or list(graph.objects(node, RDFS.label))
-        return str(min(choices, key=_preference)) if choices else None
+    links = list(graph.subject_objects(SKOS.broader))
+    links += [(child, parent) for parent, child in graph.subject_objects(SKOS.narrower)]
+    concepts = set(graph.subjects(RDF.type, SKOS.Concept))
+    for link in links:
+        concepts.update(link)
 
-    pairs = [*graph.subject_objects(SKOS.broader), *(pair[::-1] for pair in graph.subject_objects(SKOS.narrower))]
-    concepts = {*graph.subjects(RDF.type, SKOS.Concept), *(node for pair in pairs for node in pair)}
-    names = {node: label(node) or str(node) if isinstance(node, BNode) else str(node) for node in concepts}
-    if len(set(names.values())) < len(names):
-        raise InputError(f"{where}: two concepts without an IRI have the same label. Give them IRIs.")
-    reading.links = {(names[child], names[parent]): 0 for child, parent in pairs}
-    reading.labels = {name: label(node) or name for node, name in names.items()}
-    reading.declared = dict.fromkeys(names.values(), 0)
+    name_of = {}
+    for concept in concepts:
+        label = _label(graph, concept)
+        name = label if label and isinstance(concept, BNode) else str(concept)
+        if name in reading.declared:
+            raise InputError(f"{where}: two concepts without an IRI have the same label. Give them IRIs.")
+        name_of[concept] = name
+        reading.declared[name] = NO_LINE
+        if label and name:
+            reading.labels[name] = label
+    reading.links = {(name_of[child], name_of[parent]): NO_LINE for child, parent in links}
     return reading
 
 
+def _parse(reading: Reading, text: str, syntax: str) -> Any:
+    from rdflib import Graph
+
+    try:
+        with _rdflib_silenced():
+            # Without a base, relative IRIs would be named after the working folder.
+            return Graph().parse(data=text, format=syntax, publicID="file:///")
+    except Exception as error:  # rdflib's parsers raise many kinds, IndexError among them at a cut
+        line = _line_of_error(error, text)
+        cause = " ".join(str(error).split())[:_LONGEST_CAUSE]
+        raise InputError(f"{reading.at(line)}: this is not valid {reading.how}, or it is cut off ({cause}).") from error
+
+
+@contextmanager
+def _rdflib_silenced() -> Iterator[None]:
+    """It complains of each odd IRI and date, none of which is used here."""
+    logger = logging.getLogger("rdflib")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _line_of_error(error: Exception, text: str) -> int:
+    """An error that names no line comes from running off the end of the text."""
+    if hasattr(error, "getLineNumber"):  # the XML parser's
+        return error.getLineNumber()
+    if hasattr(error, "lines"):  # the Turtle parser's, which counts from 0
+        return error.lines + 1
+    return text.count("\n") + 1
+
+
+def _label(graph: Any, concept: Any) -> str:
+    """The concept's best label, which is empty if it has none."""
+    from rdflib import RDFS, SKOS
+
+    for predicate in (SKOS.prefLabel, RDFS.label):
+        labels = list(graph.objects(concept, predicate))
+        if labels:
+            return str(min(labels, key=_preference))
+    return ""
+
+
 def _preference(label: Any) -> tuple[bool, str, str]:
-    """English, then no language, then the others in a fixed order."""
+    """Sorts English first, then labels without a language, and then the others in a fixed order."""
     language = (getattr(label, "language", None) or "").lower()
-    return language.partition("-")[0] != "en", language, str(label)
+    is_english = language == "en" or language.startswith("en-")
+    return not is_english, language, str(label)
+
+
+READER = TextReader(
+    read=read_skos,
+    suffixes=(".ttl", ".nt", ".rdf", ".owl", ".xml", ".skos"),
+    # Any comments, and then a directive of Turtle's or the start of XML.
+    beginning=r"(#.*\n\s*)*(@prefix|@base|PREFIX\s+\S*:|<\?xml|<rdf:RDF)",
+)
