@@ -1,8 +1,8 @@
-"""Named graphs with their presets, and named hierarchies."""
+"""Named graphs with their presets, and named hierarchies.
 
-from riemhbp._runtime import quiet_pyg  # noqa: F401
-from riemhbp.datasets._graphs import load_graph
-from riemhbp.datasets._hierarchies import load_hierarchy
-from riemhbp.datasets._presets import preset
+The names are listed in ``__init__.pyi`` and load on first use, so that loading a hierarchy does not import torch.
+"""
 
-__all__ = ["load_graph", "load_hierarchy", "preset"]
+import lazy_loader as _lazy_loader
+
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)

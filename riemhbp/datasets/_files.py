@@ -1,18 +1,20 @@
-"""Data files: found under a data root, or downloaded once. Nothing is read before its hash matches."""
+"""Data files: found under a data root, or downloaded once. ``fetch`` returns no file before its hash matches.
 
+pooch is imported only where it is needed, because it is slow to load.
+"""
+
+import hashlib
 import os
 import tomllib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-import pooch
-
 from riemhbp._runtime.errors import InputError
 
 DataRoot = str | os.PathLike[str] | None
 
-_TIMEOUT = 20  # seconds
+_TIMEOUT_SECONDS = 20  # without an answer from the server
 
 
 @dataclass(frozen=True)
@@ -22,45 +24,64 @@ class Source:
 
 
 def _read_sources() -> dict[str, Source]:
-    tables = tomllib.loads(resources.files(__package__).joinpath("sources.toml").read_text("utf-8"))
-    return {
-        path: Source(table["base"] + remote, sha256)
-        for table in tables.values()
-        for path, (remote, sha256) in table["files"].items()
-    }
+    text = resources.files(__package__).joinpath("sources.toml").read_text("utf-8")
+    sources = {}
+    for publisher in tomllib.loads(text).values():
+        for path, (remote_path, sha256) in publisher["files"].items():
+            sources[path] = Source(publisher["base"] + remote_path, sha256)
+    return sources
 
 
-SOURCES = _read_sources()
+SOURCES = _read_sources()  # by each file's path under the data root
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("RIEMHBP_CACHE") or pooch.os_cache("riemhbp"))
+    """Where downloads are kept: ``$RIEMHBP_CACHE``, or the system's cache."""
+    chosen = os.environ.get("RIEMHBP_CACHE")
+    if chosen:
+        return Path(chosen)
+    import pooch
+
+    return Path(pooch.os_cache("riemhbp"))
+
+
+def root_folder(data_root: DataRoot) -> Path | None:
+    """The folder that the user named, in the argument or else in ``$RIEMHBP_DATA``."""
+    root = data_root or os.environ.get("RIEMHBP_DATA")
+    if not root:
+        return None
+    if not Path(root).is_dir():
+        raise InputError(f"The data root {root} is not a folder.")
+    return Path(root)
 
 
 def fetch(path: str, data_root: DataRoot) -> Path:
-    """The checked file at ``path`` under the data root if it is there, else in the cache, downloading if need be.
+    """The checked file at ``path``: under the data root if it is there, and else in the cache, after any download.
 
     The data root is never written to.
     """
     source = SOURCES[path]
-    root = data_root or os.environ.get("RIEMHBP_DATA")
-    if root and not Path(root).is_dir():
-        raise InputError(f"The data root {root} is not a folder.")
-    if root and (local := Path(root, path)).exists():
-        if (found := pooch.file_hash(str(local))) != source.sha256:
-            raise InputError(f"{local} has SHA-256 {found}, expected {source.sha256}. Replace it with {source.url}.")
-        return local
+    root = root_folder(data_root)
+    if root is not None and (root / path).exists():
+        found = _sha256(root / path)
+        if found != source.sha256:
+            raise InputError(
+                f"{root / path} has SHA-256 {found}, expected {source.sha256}. Replace it with {source.url}."
+            )
+        return root / path
+
     cached = cache_folder() / path
-    download = pooch.HTTPDownloader(timeout=_TIMEOUT)
+    if cached.is_file() and _sha256(cached) == source.sha256:
+        return cached
     try:
-        return Path(pooch.retrieve(source.url, source.sha256, cached.name, cached.parent, downloader=download))
-    except (OSError, ValueError) as error:  # requests' errors are OSErrors; pooch reports a wrong hash as a ValueError
-        cause = "what arrived has the wrong SHA-256" if "hash" in str(error) else type(error).__name__
-        target = Path(root, path) if root else cached
+        _download(source, cached)
+    except (OSError, ValueError) as error:
+        place = cached if root is None else root / path
         raise InputError(
-            f"Could not download {source.url} ({cause}). Fetch it another way and save it as {target}, "
+            f"Could not download {source.url} ({_cause(error)}). Fetch it another way and save it as {place}, "
             f"or as {path} under a folder that you name with --data-root or RIEMHBP_DATA."
         ) from error
+    return cached
 
 
 def fetch_all(paths: list[str], data_root: DataRoot) -> list[Path]:
@@ -68,4 +89,24 @@ def fetch_all(paths: list[str], data_root: DataRoot) -> list[Path]:
     try:
         return [fetch(path, data_root) for path in paths]
     except InputError as error:
-        raise InputError(f"{error} The data set is these files: {', '.join(Path(p).name for p in paths)}.") from error
+        names = ", ".join(Path(path).name for path in paths)
+        raise InputError(f"{error} The data set is these files: {names}.") from error
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _download(source: Source, target: Path) -> None:
+    """A network failure is an ``OSError``. A wrong hash is a ``ValueError``, and that file is not kept."""
+    import pooch
+
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+    pooch.retrieve(source.url, source.sha256, target.name, target.parent, downloader=downloader)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValueError) and "hash" in str(error):
+        return "what arrived has the wrong SHA-256"
+    return type(error).__name__

@@ -9,21 +9,26 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.datasets import load_digits
-from sklearn.neighbors import kneighbors_graph
-from torch_geometric.data import Data
-from torch_geometric.io import read_planetoid_data
-from torch_geometric.utils import remove_self_loops, to_undirected
 
 from riemhbp._parts import GRAPHS
+from riemhbp._runtime import quiet_pyg  # noqa: F401
 from riemhbp._runtime.errors import check_choice
 from riemhbp.datasets._files import SOURCES, DataRoot, fetch, fetch_all
 from riemhbp.datasets._ogb import SPLITS, load_ogb
 from riemhbp.graph._internal import PARTS, random_split
 
-_PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+# isort: split
+# These come after `quiet_pyg`, which keeps back a warning on the first import of torch-geometric.
+from torch_geometric.data import Data
+from torch_geometric.io import read_planetoid_data
+from torch_geometric.utils import remove_self_loops, to_undirected
+
+_PLANETOID_FOLDERS = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+_DIGIT_NEIGHBOURS = 5  # each image is linked to so many of its nearest others
+
+# Each airport has five numbers. Four are its features, and its class is the bin of the fifth, as in Chami et al. 2019.
+_AIRPORT_FEATURES = 4
 _AIRPORT_CLASS_EDGES = (1, 8 / 7, 9 / 7)
-_DIGIT_NEIGHBOURS = 5
 
 
 def load_graph(name: str, *, data_root: DataRoot = None) -> Data:
@@ -32,38 +37,43 @@ def load_graph(name: str, *, data_root: DataRoot = None) -> Data:
     Args:
         name: ``"cora"``, ``"citeseer"`` or ``"pubmed"``, with their public splits; ``"airport"`` or ``"digits"``, with
             one fixed 70/15/15 split. ``"digits"`` needs no download. ``"ogbn-arxiv"`` or ``"ogbn-products"``, with
-            their official splits, must be unpacked by hand.
+            their official splits, must be unpacked by hand, and have no checksum.
         data_root: A folder to look in before downloading. By default ``$RIEMHBP_DATA``. It is never written to.
     """
     name = graph_name(name)
     if name in SPLITS:
         return load_ogb(name, data_root)
-    if name in _PLANETOID:
+    if name in _PLANETOID_FOLDERS:
         return _planetoid(name, data_root)
-    x, edges, labels = _digits() if name == "digits" else _airport(fetch("upstream/airport.p", data_root))
-    edge_index, _ = remove_self_loops(to_undirected(torch.as_tensor(edges).long(), num_nodes=len(x)))
-    y = torch.as_tensor(labels).long()
-    masks = dict(zip(PARTS, random_split(y, seed=0), strict=True))
-    return Data(x=torch.as_tensor(x).float(), edge_index=edge_index, y=y, **masks)
+    if name == "airport":
+        return _airport(data_root)
+    return _digits()
 
 
 def graph_name(name: str) -> str:
+    """The name as ``GRAPHS`` spells it."""
     name = str(name).lower()
     check_choice("graph", name, GRAPHS)
     return name
 
 
 def _planetoid(name: str, data_root: DataRoot) -> Data:
-    files = fetch_all([path for path in SOURCES if path.startswith(f"planetoid/{_PLANETOID[name]}/")], data_root)
+    prefix = f"planetoid/{_PLANETOID_FOLDERS[name]}/"
+    files = fetch_all([path for path in SOURCES if path.startswith(prefix)], data_root)
+    # The files are pickles, and the reader takes a folder. So it gets a new one, with only the checked files in it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        for file in files:  # these are pickles: the reader must see only the checked ones, wherever each was found
+        for file in files:
             shutil.copyfile(file, Path(folder, file.name))
         return read_planetoid_data(folder, name)
 
 
-def _digits() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    x, labels = load_digits(return_X_y=True)
-    return x, np.stack(kneighbors_graph(x, _DIGIT_NEIGHBOURS).nonzero()), labels
+def _digits() -> Data:
+    from sklearn.datasets import load_digits
+    from sklearn.neighbors import kneighbors_graph
+
+    features, labels = load_digits(return_X_y=True)
+    adjacency = kneighbors_graph(features, _DIGIT_NEIGHBOURS)
+    return _with_fixed_split(features, np.stack(adjacency.nonzero()), labels)
 
 
 class _PickledGraph:
@@ -74,15 +84,36 @@ class _PickledGraph:
 
 
 class _AirportUnpickler(pickle.Unpickler):
+    """Reads a pickled networkx graph without networkx."""
+
     def find_class(self, module: str, name: str) -> Any:
-        return _PickledGraph if module.startswith("networkx") else super().find_class(module, name)
+        if module.startswith("networkx"):
+            return _PickledGraph
+        return super().find_class(module, name)
 
 
-def _airport(file: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Four features, and a label that bins the fifth. ``file`` is a pickle whose hash has been checked."""
+def _airport(data_root: DataRoot) -> Data:
+    file = fetch("upstream/airport.p", data_root)  # a pickle, whose hash has now been checked
     with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         graph = _AirportUnpickler(stream).load()
-    index = {node: row for row, node in enumerate(graph._node)}
+
+    row_of = {node: row for row, node in enumerate(graph._node)}
+    edges = []
+    for node, neighbours in graph._adj.items():
+        for neighbour in neighbours:
+            edges.append((row_of[node], row_of[neighbour]))
+
     table = np.array([attributes["feat"] for attributes in graph._node.values()])
-    edges = np.array([(index[a], index[b]) for a, neighbours in graph._adj.items() for b in neighbours]).T
-    return table[:, :4], edges, np.digitize(table[:, 4], _AIRPORT_CLASS_EDGES)
+    features = table[:, :_AIRPORT_FEATURES]
+    labels = np.digitize(table[:, _AIRPORT_FEATURES], _AIRPORT_CLASS_EDGES)
+    return _with_fixed_split(features, np.array(edges).T, labels)
+
+
+def _with_fixed_split(features: np.ndarray, edges: np.ndarray, labels: np.ndarray) -> Data:
+    """An undirected graph without self-loops, whose split is the same in every run. ``edges`` is ``(2, edges)``."""
+    x = torch.as_tensor(features).float()
+    y = torch.as_tensor(labels).long()
+    edge_index = to_undirected(torch.as_tensor(edges).long(), num_nodes=len(x))
+    edge_index, _ = remove_self_loops(edge_index)
+    masks = dict(zip(PARTS, random_split(y, seed=0), strict=True))
+    return Data(x=x, edge_index=edge_index, y=y, **masks)

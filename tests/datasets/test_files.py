@@ -1,7 +1,7 @@
 import pytest
 
 import riemhbp as rh
-from riemhbp.datasets._files import fetch
+from riemhbp.datasets._files import SOURCES, fetch
 
 
 def test_a_download_is_cached(publish):
@@ -35,3 +35,15 @@ def test_the_data_root_comes_first_and_is_checked_too(publish, tmp_path, monkeyp
         fetch("file", None)
     with pytest.raises(rh.InputError, match="not a folder"):
         fetch("file", tmp_path / "missing")
+
+
+def test_a_damaged_copy_in_the_cache_is_downloaded_again(publish):
+    publish("file", b"content")
+    fetch("file", None).write_bytes(b"cont")
+    assert fetch("file", None).read_bytes() == b"content"
+
+
+def test_every_source_has_a_secure_address_and_a_checksum():
+    for source in SOURCES.values():
+        assert source.url.startswith("https://")
+        assert len(bytes.fromhex(source.sha256)) == 32

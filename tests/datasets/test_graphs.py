@@ -1,3 +1,4 @@
+import itertools
 import pickle
 
 import networkx as nx
@@ -7,8 +8,7 @@ import scipy.sparse
 import torch
 
 import riemhbp as rh
-from riemhbp._parts import BACKBONES
-from riemhbp.datasets._graphs import GRAPHS
+from riemhbp._parts import BACKBONES, GRAPHS, HEADS
 
 
 def test_digits_needs_no_download_and_has_disjoint_splits():
@@ -41,5 +41,12 @@ def test_planetoid_files_are_downloaded_and_read(publish):
 
 
 @pytest.mark.parametrize("name", GRAPHS)
-def test_every_graph_has_a_preset_for_every_backbone(name):
-    assert tuple(rh.datasets.preset(name, backbone=backbone).backbone for backbone in BACKBONES) == BACKBONES
+def test_every_graph_has_a_preset_for_every_backbone_task_and_head(name):
+    for backbone, task, head in itertools.product(BACKBONES, ["classify", "link"], HEADS):
+        assert rh.datasets.preset(name, backbone=backbone, task=task, head=head).backbone == backbone
+
+
+def test_a_graphs_link_settings_lie_over_the_generic_ones():
+    generic = rh.datasets.preset("cora", task="link")  # it has none of its own
+    assert generic.input_dropout != 0.3
+    assert vars(rh.datasets.preset("pubmed", task="link")) == vars(generic) | {"input_dropout": 0.3}

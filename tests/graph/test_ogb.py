@@ -1,7 +1,7 @@
 """A small graph in OGB's layout."""
 
+import gzip
 import json
-import subprocess
 import sys
 
 import numpy as np
@@ -16,15 +16,22 @@ NAMES = ["ogbn-arxiv", "ogbn-products"]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_it_reads_what_ogbs_own_data_set_does_and_writes_nothing(name, tmp_path):
+def test_it_reads_what_ogbs_own_data_set_does_and_writes_nothing(name, tmp_path, monkeypatch):
     folder = write_ogb(communities(), tmp_path, name)
-    files, data = sorted(tmp_path.rglob("*")), rh.datasets.load_graph(name, data_root=tmp_path)
+    files = sorted(tmp_path.rglob("*"))
+    with monkeypatch.context() as without_ogb:
+        without_ogb.setitem(sys.modules, "ogb", None)
+        data = rh.datasets.load_graph(name, data_root=tmp_path)
     assert files == sorted(tmp_path.rglob("*"))
-    from ogb.nodeproppred import NodePropPredDataset  # after ours, which keeps ogb from asking for its newest version
+
+    monkeypatch.setitem(sys.modules, "outdated", None)  # or importing ogb would ask PyPI for its newest version
+    from ogb.nodeproppred import NodePropPredDataset
 
     (folder / "processed").mkdir()
     theirs = NodePropPredDataset(name, str(tmp_path))
-    (graph, labels), split = theirs[0], theirs.get_idx_split()
+    graph, labels = theirs[0]
+    split = theirs.get_idx_split()
+    assert (data.x.dtype, data.y.dtype) == (torch.float32, torch.int64)
     assert np.array_equal(data.x, graph["node_feat"])
     assert np.array_equal(data.y, labels[:, 0])
     assert torch.equal(data.edge_index, to_undirected(torch.tensor(graph["edge_index"])))
@@ -40,18 +47,37 @@ def test_the_command_trains_the_papers_backbone(name, backbone, command, tmp_pat
     assert result["accuracy"] > 0.8
 
 
-def test_a_missing_or_cut_file_is_named(command, tmp_path):
+def test_a_missing_graph_is_named_with_its_address(command, tmp_path):
     status, _, error = command("classify", "ogbn-arxiv", "--data-root", tmp_path)
-    assert (status, "arxiv.zip and unpack it" in error) == (2, True)
-    file = write_ogb(communities(), tmp_path, "ogbn-arxiv") / "raw/node-feat.csv.gz"
-    file.write_bytes(file.read_bytes()[:500])
-    with pytest.raises(rh.InputError, match="incomplete or damaged"):
+    assert status == 2
+    assert "https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip and unpack it" in error
+
+
+def without_last_line(packed):
+    return gzip.compress(b"".join(gzip.decompress(packed).splitlines(keepends=True)[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("path", "damage", "message"),
+    [
+        ("raw/node-feat", lambda packed: packed[:500], "node-feat.csv.gz: Compressed file ended"),
+        ("raw/node-feat", lambda packed: packed[:99] + bytes(99) + packed[198:], "node-feat.csv.gz"),
+        ("raw/node-feat", without_last_line, "node-feat.csv.gz has 179 rows, expected 180"),
+        ("raw/node-label", without_last_line, "node-label.csv.gz has 179 rows, expected 180"),
+        ("raw/node-label", lambda _: gzip.compress(b"0,1\n" * 180), "has 2 columns, expected 1"),
+        ("raw/edge", without_last_line, r"edge.csv.gz has \S+ rows"),
+        ("raw/edge", lambda _: b"0,1\n", "edge.csv.gz: Not a gzipped file"),
+        ("split/time/test", lambda _: gzip.compress(b""), "test.csv.gz: .*no data"),
+        ("split/time/test", lambda _: gzip.compress(b"-1\n"), "test.csv.gz names a node outside 0 to 179"),
+        ("split/time/valid", lambda _: gzip.compress(b"180\n"), "valid.csv.gz names a node outside 0 to 179"),
+    ],
+    ids=range(10),
+)
+def test_a_damaged_file_is_named(path, damage, message, tmp_path):
+    file = write_ogb(communities(), tmp_path, "ogbn-arxiv") / f"{path}.csv.gz"
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(rh.InputError, match=f"incomplete or damaged .*{message}"):
         rh.datasets.load_graph("ogbn-arxiv", data_root=tmp_path)
-
-
-def test_loading_starts_no_version_check(tmp_path):
-    write_ogb(communities(), tmp_path, "ogbn-arxiv")
-    load = f"import riemhbp as rh; rh.datasets.load_graph('ogbn-arxiv', data_root={str(tmp_path)!r})"
-    (tmp_path / "outdated.py").write_text("def check_outdated(*arguments): print('asked')")
-    done = subprocess.run([sys.executable, "-c", load], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert done.stdout == ""
+    file.unlink()
+    with pytest.raises(rh.InputError, match=f"incomplete or damaged .*{file.name}"):
+        rh.datasets.load_graph("ogbn-arxiv", data_root=tmp_path)
