@@ -1,24 +1,37 @@
-"""The ``riemhbp`` command. Its modules import torch only once a command runs, so that ``--help`` answers at once."""
+"""The ``riemhbp`` command: one module for each subcommand, which parses options and prints results.
+
+These modules import numpy, torch and the rest of the library only inside a command, and only when it needs them. So
+``--help`` answers at once. A command checks what it can before long work, and saves its files before it prints.
+"""
 
 import sys
 import warnings
+from typing import NoReturn
 
 import typer
 
+from riemhbp._runtime.compiling import announcing_compilation
 from riemhbp._runtime.errors import DivergenceError, InputError
 from riemhbp._runtime.extras import MissingExtra
-from riemhbp.cli._add import add
-from riemhbp.cli._classify import classify
-from riemhbp.cli._embed import embed
-from riemhbp.cli._evaluate import evaluate
-from riemhbp.cli._export import export
-from riemhbp.cli._info import info
-from riemhbp.cli._link import link
-from riemhbp.cli._nearest import nearest
-from riemhbp.cli._plot import plot
-from riemhbp.cli._predict import predict
+from riemhbp.cli._commands.add import add
+from riemhbp.cli._commands.classify import classify
+from riemhbp.cli._commands.embed import embed
+from riemhbp.cli._commands.evaluate import evaluate
+from riemhbp.cli._commands.export import export
+from riemhbp.cli._commands.info import info
+from riemhbp.cli._commands.link import link
+from riemhbp.cli._commands.nearest import nearest
+from riemhbp.cli._commands.plot import plot
+from riemhbp.cli._commands.predict import predict
+from riemhbp.cli._streams import tolerant_streams
 
 __all__ = ["main"]
+
+_DIVERGED = 1
+_BAD_INPUT = 2
+
+# torch reports a lack of memory as a RuntimeError, which only its text tells from others.
+_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "not enough memory", "out of memory", "size calculation overflowed")
 
 _app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (info, embed, evaluate, nearest, add, plot, export, classify, predict, link):
@@ -31,11 +44,40 @@ def _riemhbp() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command line. Bad input exits with status 2, and training that diverges with status 1."""
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+    """Run the command line. Bad input or a lack of memory exits with status 2, and training that diverges with 1."""
+    with tolerant_streams(), warnings.catch_warnings(), announcing_compilation():
+        warnings.showwarning = _show_warning
+        try:
             _app(arguments, prog_name="riemhbp")
-    except (InputError, MissingExtra, OSError, DivergenceError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, DivergenceError) else 2)
+        except DivergenceError as error:
+            _fail(str(error), _DIVERGED)
+        except (InputError, MissingExtra, OSError) as error:
+            _fail(str(error), _BAD_INPUT)
+        except (MemoryError, RuntimeError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            _fail(_memory_message(error), _BAD_INPUT)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """One plain line, without the place in the source code."""
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    if isinstance(error, MemoryError):
+        return True
+    return any(phrase in str(error) for phrase in _TORCH_OUT_OF_MEMORY)
+
+
+def _memory_message(error: Exception) -> str:
+    message = "There is not enough memory. Use a smaller input, --dim or --batch-size."
+    first_line, _, _ = str(error).partition("\n")
+    if first_line:
+        message += f" ({first_line})"
+    return message

@@ -1,26 +1,46 @@
 """Options that several commands share. ``None`` stands for "not given"."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from riemhbp._parts import READERS
+from riemhbp._parts import BACKBONES, GRAPHS, HEADS, HIERARCHIES, READERS
 
+
+def one_of(names: Iterable[str]) -> str:
+    """The start of a help text that lists the choices."""
+    return f"One of {', '.join(names)}."
+
+
+# For commands of any kind.
 Json = Annotated[bool, Option("--json", help="Print one JSON object. Scores are fractions.")]
 DataRoot = Annotated[
     Path | None, Option(help="A folder to look in before downloading. [default: $RIEMHBP_DATA]", metavar="FOLDER")
 ]
 Manifold = Annotated[str | None, Option(help="lorentz, poincare or euclidean. [default: lorentz]")]
-Threads = Annotated[int | None, Option(help="[default: one for each core]")]
 Curvature = Annotated[float | None, Option(help="c > 0, for a curvature of -c. [default: 1]")]
-
-Device = Annotated[str | None, Option(help="cpu, cuda, or one such as cuda:1. [default: cpu]")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the checkpoint, if it exists.")]
+Raw = Annotated[bool, Option("--raw", help="In CSV, put no ' before text that starts with =, +, - or @.")]
 
-Backbone = Annotated[str | None, Option(help="gcnii, gcn, gat, sage or transformer. [default: the preset's, or gcnii]")]
-Head = Annotated[str, Option(help="kr, bilinear, maclaurin, linear, or softmax for the plain baseline.")]
-LearnCurvature = Annotated[bool, Option("--learn-curvature", help="Train c too, from that start.")]
+# For hierarchies and their embeddings.
+SOURCE_HELP = f"A hierarchy's file, or one of {', '.join(HIERARCHIES)}."
+Source = Annotated[str, Argument(help=SOURCE_HELP)]
+Format = Annotated[str | None, Option(help=f"{one_of(READERS)} [default: by suffix and content]")]
+MergeNames = Annotated[bool, Option("--merge-names", help="For paths and levels: one name is one node.")]
+Reverse = Annotated[bool, Option("--reverse", help="The file names the parent first.")]
+EmbeddingFile = Annotated[Path, Argument(help="A saved embedding.")]
+Threads = Annotated[int | None, Option(help="The number of threads. [default: one for each core]")]
+
+# For graphs.
+Graph = Annotated[
+    str,
+    Argument(help=f"A folder with nodes.csv and edges.csv, or one of {', '.join(GRAPHS)}. digits needs no download."),
+]
+Backbone = Annotated[str | None, Option(help=f"{one_of(BACKBONES)} [default: the preset's, or gcnii]")]
+Head = Annotated[str, Option(help=one_of(HEADS))]
+LearnCurvature = Annotated[bool, Option("--learn-curvature", help="Train c too, starting from --curvature.")]
 Distance = Annotated[str | None, Option(help="geodesic or squared_lorentzian. [default: geodesic]")]
 Dim = Annotated[int | None, Option(help="The manifold's dimension. [default: 256; bilinear: no limit]")]
 Kernel = Annotated[str | None, Option(help="KR's kernel: polynomial or exponential. [default: polynomial]")]
@@ -30,12 +50,7 @@ Temperature = Annotated[
 ]
 Seeds = Annotated[int, Option(help="The number of runs, with seeds 0, 1, ...")]
 Epochs = Annotated[int | None, Option(help="The most epochs. [default: the preset's]")]
+Device = Annotated[str | None, Option(help="cpu, cuda, or one such as cuda:1. [default: cpu]")]
 Curves = Annotated[
     Path | None, Option("--plot", help="Draw the best run's training, as .png, .svg or .pdf.", metavar="FILE")
 ]
-
-EmbeddingFile = Annotated[Path, Argument(help="A saved embedding.")]
-Format = Annotated[str | None, Option(help=f"One of {', '.join(READERS)}. [default: by suffix and content]")]
-MergeNames = Annotated[bool, Option("--merge-names", help="For paths and levels: one name is one node.")]
-Reverse = Annotated[bool, Option("--reverse", help="The file names the parent first.")]
-Raw = Annotated[bool, Option("--raw", help="In CSV, put no ' before text that starts with =, +, - or @.")]

@@ -1,30 +1,63 @@
 """Results as text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import riemhbp as rh
 from riemhbp._runtime.errors import given
 
+if TYPE_CHECKING:
+    from riemhbp.graph import Recipe
 
-def aligned(rows: Mapping[str, str]) -> str:
+
+def print_table(rows: Mapping[str, str]) -> None:
     """Names and their values in two columns."""
-    width = max(map(len, rows))
-    return "\n".join(f"{name:<{width}}  {value}" for name, value in rows.items())
+    width = max(len(name) for name in rows)
+    print("\n".join(f"{name:<{width}}  {value}" for name, value in rows.items()))
 
 
-def report_runs(graph: str, runs: list[Any], options: dict[str, Any], rows: dict[str, str], as_json: bool) -> None:
-    """Print the scores over seeds. ``rows`` holds a format string for each line of the text form."""
+def print_json(result: Mapping[str, Any]) -> None:
+    """The text is pure ASCII, so it is valid JSON in any encoding of the output."""
+    print(json.dumps(result, ensure_ascii=True))
 
-    def listed(settings: dict[str, Any]) -> str:
-        return ", ".join(f"{name} {value}" for name, value in settings.items())
 
-    summary, recipe = rh.graph.summarize(runs), given(**asdict(runs[0].recipe))
+def mean_and_spread(summary: Mapping[str, Any], score: str) -> str:
+    """A score of ``graph.summarize`` as a percentage, with its standard deviation if there were several runs."""
+    mean = f"{summary[score]:.1%}"
+    if len(summary["runs"]) == 1:
+        return mean
+    return f"{mean} ± {summary[f'{score}_std']:.1%}"
+
+
+def print_runs(
+    graph: str,
+    summary: Mapping[str, Any],
+    rows: Mapping[str, str],
+    *,
+    options: Mapping[str, Any],
+    recipe: "Recipe",
+    as_json: bool,
+) -> None:
+    """The scores over seeds, and the settings that gave them. JSON has the whole ``summary``, and text its ``rows``."""
+    settings = given(**asdict(recipe))
     if as_json:
-        print(json.dumps({"graph": graph, **summary, "options": options, "recipe": recipe}))
-    else:
-        print(f"{graph}: {listed(options)}; test scores, {len(runs)} seed{'s' * (len(runs) > 1)}")
-        forms = rows if len(runs) > 1 else {name: form.partition(" ± ")[0] for name, form in rows.items()}
-        print(aligned({name: form.format(**summary) for name, form in forms.items()} | {"preset": listed(recipe)}))
+        print_json({"graph": graph, **summary, "options": options, "recipe": settings})
+        return
+    run_count = len(summary["runs"])
+    seeds = "1 seed" if run_count == 1 else f"{run_count} seeds"
+    print(f"{graph}: {_listed(options)}; test scores, {seeds}")
+    print_table({**rows, "preset": _listed(settings)})
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings.items())
+
+
+def write_predictions(predictions: Iterable[tuple[Any, Any, float]], out: Path, raw: bool) -> None:
+    """What ``NodeClassifier.predict`` returned, as CSV."""
+    from riemhbp._io.table import write_csv
+
+    rows = ((node, label, round(confidence, 6)) for node, label, confidence in predictions)
+    write_csv(out, ["id", "label", "confidence"], rows, raw)

@@ -89,9 +89,6 @@ class Taxonomy:
         scores[:, self._nodes[lies_higher]] = probabilities[:, lies_higher]
         return self._answers[scores.argmax(1)]
 
-    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return class_distances(self, first, second)
-
     @property
     def _class_depths(self) -> np.ndarray:
         return self.tree.depth[self._nodes]

@@ -1,20 +1,23 @@
 import json
 
+import numpy as np
 import pytest
+import torch
 
+import riemhbp as rh
+from riemhbp._parts import READERS, TRAINERS
+from riemhbp._runtime.compiling import NOTICE, report_compilation
 from riemhbp.retrieval._trainers.fast import trainer
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _files(tmp_path):
     (tmp_path / "tree.csv").write_text("parent,child,weight\nmammal,cat,1\nmammal,dog,2\nanimal,mammal,1\ncat,cat,1\n")
     (tmp_path / "cycle.csv").write_text("a,b\nb,a\n")
     (tmp_path / "old.npz").write_text("old")
-    return tmp_path
 
 
-@pytest.mark.parametrize("method", ["fast", "paper"])
+@pytest.mark.parametrize("method", TRAINERS)
 def test_evaluate_takes_what_embed_takes(command, model, method):
     status, _, err = command("embed", "tree.csv", "--out", "e.npz", "--manifold", model, "--method", method)
     assert (status, "embedding" in err) == (0, True)
@@ -50,6 +53,16 @@ def test_ctrl_c_leaves_the_old_file(command, folder, monkeypatch):
         ("embed tree.csv --out old.npz --distance geodesic", "only the method 'paper'"),
         ("embed tree.csv --out nowhere/e.npz", "does not exist"),
         ("embed tree.csv --out tree.csv", "also the input"),
+        ("embed tree.csv --out e.npz --plot e.jpg", "suffix must be one of .png, .svg, .pdf, .html"),
+        ("embed tree.csv --out e.npz --plot e.png --manifold euclidean --method paper", "shows hyperbolic space"),
+        ("embed wordnet-mammals --out e.npz --reverse", "reverse cannot be used"),
+        ("evaluate old.npz --merge-names", "no SOURCE is read"),
+        ("add old.npz liger cat --out nowhere/e.npz", "does not exist"),
+        ("add old.npz liger --out e.npz", "name its parent"),
+        ("plot old.npz --out e.html --labels 3", "the page chooses its labels"),
+        ("plot old.npz --out e.png --kind depth --shrink 1", "belong to the disk"),
+        ("plot old.npz --out e.html --kind depth", "suffix must be one of .png, .svg, .pdf."),
+        ("export old.npz --out old.npz", "also the input"),
         ("evaluate old.npz", "not a riemhbp embedding"),
         ("evaluate missing.npz", "No such file"),
     ],
@@ -60,3 +73,43 @@ def test_bad_input_exits_2_and_loses_nothing(command, folder, arguments, message
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
     assert before == {file: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_too_many_nodes_for_a_page_are_refused_before_training(command, folder, monkeypatch):
+    monkeypatch.setattr("riemhbp.plot._page._MOST_NODES", 3)
+    status, _, err = command("embed", "tree.csv", "--out", "e.npz", "--plot", "e.HTML")
+    assert (status, err) == (2, "Error: A page holds up to 3 nodes, and this embedding has 4.\n")
+    assert not (folder / "e.npz").exists()
+
+
+@pytest.mark.parametrize("allocate", [bytearray, np.ones, torch.ones], ids=["python", "numpy", "torch"])
+def test_a_lack_of_memory_is_one_message(command, monkeypatch, allocate):
+    monkeypatch.setattr(rh, "embed", lambda *_, **__: allocate(10**17))
+    status, out, err = command("embed", "tree.csv", "--out", "e.npz")
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert err.startswith("Error: There is not enough memory.")
+
+
+def test_any_other_runtime_error_is_not_hidden(command, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("a fault in the library")
+
+    monkeypatch.setattr(trainer, "step", fail)
+    with pytest.raises(RuntimeError, match="a fault in the library"):
+        command("embed", "tree.csv", "--out", "e.npz")
+
+
+def test_a_command_says_once_that_it_compiles(command, monkeypatch):
+    def compile_twice(*_, **__):
+        report_compilation(will_be_cached=True)
+        report_compilation(will_be_cached=True)
+        return rh.Hierarchy([("a", "b")])
+
+    monkeypatch.setattr(rh.datasets, "load_hierarchy", compile_twice)
+    assert command("info", "wordnet-verbs")[2] == f"{NOTICE}\n"
+
+
+def test_the_help_lists_the_trainers_and_the_formats(command):
+    help_text = " ".join(command("embed", "--help")[1].split())
+    assert ", ".join(TRAINERS) in help_text
+    assert ", ".join(READERS) in help_text

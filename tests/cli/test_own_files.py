@@ -6,25 +6,7 @@ import sys
 import pytest
 
 import riemhbp as rh
-from tests.graphs import communities
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def write_graph(folder, prefix, labelled):
-    data, classes = communities(), ["=cat", "dog", "Käse"]
-    folder.mkdir()
-    rows = [
-        [f"{prefix}{i}", *(1000 * x + 5000).tolist(), classes[y] * labelled]
-        for i, (x, y) in enumerate(zip(data.x, data.y, strict=True))
-    ]
-    with open(folder / "nodes.csv", "w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerows([["id", *"abcdefgh", "label"], *rows])
-    (folder / "edges.csv").write_text("".join(f"{prefix}{a},{prefix}{b}\n" for a, b in data.edge_index.T.tolist()))
-    return {f"{prefix}{i}": classes[y].replace("=", "'=") for i, y in enumerate(data.y)}
+from tests.cli.files import write_graph
 
 
 def share_right(file, truth):
@@ -35,14 +17,35 @@ def share_right(file, truth):
     return sum(row["label"] == truth[row["id"]] for row in rows) / len(rows)
 
 
-def test_a_saved_model_labels_a_new_graph_in_a_new_process(command, tmp_path):
-    known, new = write_graph(tmp_path / "known", "k", True), write_graph(tmp_path / "new", "n", False)
-    outputs = ["--save", "model.npz", "--predictions", "known.csv", "--plot", "run.png"]
-    assert command("classify", "known", "--seeds", 1, "--epochs", 40, *outputs)[0] == 0
-    subprocess.run([sys.executable, "-m", "riemhbp", "predict", "model.npz", "new", "--out", "new.csv"], check=True)
+@pytest.mark.parametrize("new_process", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_saved_model_labels_a_new_graph(command, known, folder, new_process):
+    new = write_graph(folder / "new", "n", labelled=False)
+    outputs = ["--save", "model.npz", "--predictions", "known.csv"]
+    assert command("classify", "known", "--seeds", 1, "--epochs", 40, "--dim", 16, *outputs)[0] == 0
+    predict = ["predict", "model.npz", "new", "--out", "new.csv"]
+    if new_process:
+        subprocess.run([sys.executable, "-m", "riemhbp", *predict], check=True)
+    else:
+        assert command(*predict)[0] == 0
     assert share_right("known.csv", known) == share_right("new.csv", new) > 0.85
-    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
     assert "also the input" in command("predict", "model.npz", "new", "--out", "new/nodes.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "has_disk"),
+    [
+        ("classify", True),
+        ("classify --manifold poincare --batch-size 64", True),
+        ("classify --manifold euclidean", False),
+        ("classify --head softmax", False),
+        ("link", False),
+    ],
+)
+def test_only_a_hyperbolic_classifier_gets_a_disk_and_a_radius(command, known, folder, arguments, has_disk):
+    status, out, _ = command(*arguments.split(), "known", "--seeds", 1, "--epochs", 2, "--plot", "run.svg")
+    assert status == 0
+    assert ("Käse" in (folder / "run.svg").read_text("utf-8")) == has_disk  # in the disk's legend
+    assert ("mean radius" in out) == has_disk
 
 
 def test_from_a_taxonomy_to_answers_and_pictures(command, tmp_path):
@@ -58,14 +61,14 @@ def test_from_a_taxonomy_to_answers_and_pictures(command, tmp_path):
         "plot e.npz --out depth.svg --kind depth",
     ]:
         assert command(*line.split())[0] == 0
+    assert (tmp_path / "e.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads(command("nearest", "e.npz", "Tenon saws", "--json")[1])["nearest"][0]["name"] == "5"
     assert command("nearest", "e.npz", "3", "5", "-k", 1)[1].split()[1:] == ["Saws", "(2)"]
     assert len(rh.Embedding.load("e.npz")) == len((tmp_path / "e.csv").read_text().splitlines()) - 1 == 6
     assert "Ask by name: '3', '4'" in command("nearest", "e.npz", "Other")[2]
 
 
-def test_classify_takes_a_taxonomy_and_saves_it(command, tmp_path):
-    write_graph(tmp_path / "known", "k", True)
+def test_classify_takes_a_taxonomy_and_saves_it(command, known, tmp_path):
     arguments = ["classify", "known", "--hierarchy", "tree.csv", "--seeds", 1, "--epochs", 20, "--dim", 8, "--json"]
     (tmp_path / "tree.csv").write_text("=cat,thing\ndog,thing\n")
     assert "'Käse' is not in the hierarchy" in command(*arguments)[2]

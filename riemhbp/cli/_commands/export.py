@@ -7,20 +7,21 @@ from typer import Option
 
 import riemhbp as rh
 from riemhbp._io.atomic import check_output
-from riemhbp.cli import _options as o
+from riemhbp.cli import _options
 
 
 def export(
-    file: o.EmbeddingFile,
+    file: _options.EmbeddingFile,
     out: Annotated[Path, Option(help="A .csv, .npz or, for word2vec, .txt file.", metavar="FILE")],
     format: Annotated[str | None, Option(help="csv, npz or word2vec. [default: by the suffix]")] = None,
     coordinates: Annotated[str | None, Option(help="ball, hyperboloid or tangent. [default: as saved]")] = None,
-    raw: o.Raw = False,
+    raw: _options.Raw = False,
 ) -> None:
     """Write an embedding for another program.
 
     Example: riemhbp export mammals.npz --out mammals.csv --coordinates tangent
     """
     check_output(out, file)
-    rh.Embedding.load(file).export(out, format=format, coordinates=coordinates, raw=raw)
+    embedding = rh.Embedding.load(file)
+    embedding.export(out, format=format, coordinates=coordinates, raw=raw)
     print(f"Wrote {out}")

@@ -8,11 +8,11 @@ from typer import Argument, Option
 import riemhbp as rh
 from riemhbp._io.atomic import check_output
 from riemhbp._runtime.errors import InputError
-from riemhbp.cli import _options as o
+from riemhbp.cli import _options
 
 
 def add(
-    file: o.EmbeddingFile,
+    file: _options.EmbeddingFile,
     new: Annotated[list[str], Argument(help="A new node and its parents, or one file of child,parent rows.")],
     out: Annotated[Path, Option(help="The embedding to write. It may be FILE.", metavar="FILE")],
     seed: Annotated[int, Option(help="Fixes the result.")] = 0,
@@ -21,16 +21,20 @@ def add(
 
     Example: riemhbp add mammals.npz liger big_cat.n.01 --out more.npz
     """
-    embedding = rh.Embedding.load(file)
-    if len(new) > 1:
-        pairs, labels = [(new[0], parent) for parent in new[1:]], {}
-    elif Path(new[0]).is_file():
-        check_output(out, new[0])
-        tree = rh.read_hierarchy(new[0])
+    first, *parents = new
+    if parents:
+        check_output(out)
+        pairs = [(first, parent) for parent in parents]
+        labels = {}
+    elif Path(first).is_file():
+        check_output(out, first)
+        tree = rh.read_hierarchy(first)
         pairs = [(tree.names[child], tree.names[parent]) for child, parent in tree.edges]
         labels = dict(zip(tree.names, tree.labels, strict=True))
     else:
-        raise InputError(f"{new[0]!r} is no file. To add it as a node, name its parent after it.")
+        raise InputError(f"{first!r} is no file. To add it as a node, name its parent after it.")
+
+    embedding = rh.Embedding.load(file)
     larger = rh.add(embedding, pairs, labels=labels, seed=seed)
     larger.save(out)
     print(f"Added {len(larger) - len(embedding):,} to {len(embedding):,} nodes, and saved them to {out}")

@@ -1,0 +1,91 @@
+"""``riemhbp embed``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import riemhbp as rh
+from riemhbp._io.atomic import check_outputs
+from riemhbp._parts import TRAINERS
+from riemhbp._runtime.errors import InputError, given
+from riemhbp.cli import _options
+from riemhbp.cli._pictures import check_picture, draw_disk, is_page
+from riemhbp.cli._source import load_source
+
+
+def embed(
+    source: _options.Source,
+    out: Annotated[Path, Option(help="The embedding to write, an npz file.", metavar="FILE")],
+    dim: Annotated[int, Option(help="The manifold's dimension.")] = 10,
+    manifold: _options.Manifold = None,
+    curvature: _options.Curvature = None,
+    method: Annotated[str, Option(help=f"{_options.one_of(TRAINERS)} paper is Law et al.'s sampled softmax.")] = "fast",
+    epochs: Annotated[int | None, Option(help="The number of epochs. [default: 400; paper: 300]")] = None,
+    distance: Annotated[str, Option(help="squared_lorentzian or, for paper, geodesic.")] = "squared_lorentzian",
+    optimizer: Annotated[str | None, Option(help="For paper: sgd or radam. [default: sgd]")] = None,
+    lr: Annotated[
+        float | None, Option(help="For paper: the learning rate. [default: by optimiser and distance]")
+    ] = None,
+    batch_size: Annotated[int | None, Option(help="For paper: pairs in a step. [default: 256]")] = None,
+    negatives: Annotated[int | None, Option(help="For paper: non-ancestors for each pair. [default: 50]")] = None,
+    order_weight: Annotated[float | None, Option(help="For paper: the norm-order hinge's weight. [default: 0]")] = None,
+    device: Annotated[str | None, Option(help="For paper: cpu, cuda, or one such as cuda:1. [default: cpu]")] = None,
+    checkpoint: Annotated[
+        Path | None, Option(help="For paper: save the run here now and then.", metavar="FILE")
+    ] = None,
+    resume: _options.Resume = False,
+    seed: Annotated[int, Option(help="With --threads, it fixes the result.")] = 0,
+    threads: _options.Threads = None,
+    plot: Annotated[
+        Path | None, Option(help="Also draw the disk, as .png, .svg, .pdf or .html.", metavar="FILE")
+    ] = None,
+    format: _options.Format = None,
+    merge_names: _options.MergeNames = False,
+    reverse: _options.Reverse = False,
+    data_root: _options.DataRoot = None,
+) -> None:
+    """Embed a hierarchy, and save the points.
+
+    Example: riemhbp embed wordnet-mammals --out mammals.npz
+    """
+    check_outputs([out, plot, checkpoint], source)
+    if plot is not None:
+        check_picture(plot, or_page=True)
+    tree, _ = load_source(source, data_root, format, merge_names, reverse)
+    if plot is not None:
+        _check_disk(plot, manifold, node_count=len(tree))
+
+    options = given(
+        manifold=manifold,
+        c=curvature,
+        epochs=epochs,
+        optimizer=optimizer,
+        lr=lr,
+        batch_size=batch_size,
+        negatives=negatives,
+        order_weight=order_weight,
+        device=device,
+        checkpoint=checkpoint,
+        threads=threads,
+    )
+    embedding = rh.embed(
+        tree, dim=dim, method=method, distance=distance, resume=resume, seed=seed, progress=True, **options
+    )
+    embedding.save(out)
+    try:
+        if plot is not None:
+            draw_disk(embedding, plot)
+    finally:  # if the picture fails, the user must still learn that the points are safe
+        print(f"Saved {len(embedding):,} points of {dim} dimensions on {embedding.manifold} to {out}")
+
+
+def _check_disk(plot: Path, manifold: str | None, node_count: int) -> None:
+    """Before training: the embedding will be one that can be drawn."""
+    from riemhbp.manifolds._internal import is_hyperbolic, resolve
+    from riemhbp.plot._internal import check_page_size
+
+    if manifold is not None and not is_hyperbolic(resolve(manifold)):
+        raise InputError("--plot cannot be used here: the disk shows hyperbolic space.")
+    if is_page(plot):
+        check_page_size(node_count)

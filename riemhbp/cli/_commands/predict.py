@@ -1,0 +1,35 @@
+"""``riemhbp predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import riemhbp as rh
+from riemhbp._io.atomic import check_output
+from riemhbp.cli import _options
+from riemhbp.cli._output import write_predictions
+from riemhbp.cli._source import graph_files, load_graph
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A model from classify --save.")],
+    graph: _options.Graph,
+    out: Annotated[Path, Option(help="The CSV to write: id, label, confidence.", metavar="FILE")],
+    raw: _options.Raw = False,
+    device: _options.Device = None,
+    data_root: _options.DataRoot = None,
+) -> None:
+    """Label the nodes of a graph with a saved model.
+
+    Example: riemhbp predict model.npz my-graph --out predictions.csv
+    """
+    check_output(out, model, *graph_files(graph))
+
+    from riemhbp._runtime.device import checked_device
+
+    chosen_device = checked_device(device or "cpu")
+    classifier = rh.graph.NodeClassifier.load(model).to(chosen_device)
+    data = load_graph(graph, data_root)
+    write_predictions(classifier.predict(data), out, raw)
+    print(f"Wrote {out}")
