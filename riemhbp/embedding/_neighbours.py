@@ -6,6 +6,8 @@ rounding error can exceed D itself. So the product only draws up a shortlist, in
 1. The product, minus the most that rounding can have added, is a *lower bound* on each D.
 2. Any k points give a *ceiling*: the k-th nearest point is no farther than the farthest of them.
 3. A point whose lower bound is above the ceiling is out. The exact formula ranks the few that remain.
+
+Points that tie to within that rounding all remain, so a set that has collapsed to one point is searched slowly.
 """
 
 import math
@@ -29,12 +31,14 @@ from riemhbp.manifolds._internal import (
     spatial,
 )
 
-# A tile holds the lower bounds from some queries to one block of points. These are its numbers of entries.
-_CPU_TILE = 2**22
-_GPU_TILE = 2**25
+# A tile holds the lower bounds from a batch of queries to some points. These are its numbers of entries.
+_CPU_TILE = 2**17  # stays in the cache
+_GPU_TILE = 2**24
+_BATCH = 128  # queries; with fewer, the matrix products wait for memory
 # A block of points is as large as these two limits allow, because each block needs a shortlist of its own.
-_BLOCK_POINTS = 2**17  # leaves room in a tile for the 32 queries that a quick matrix product needs
+_BLOCK_POINTS = 2**17  # bounds the memory of a batch's shortlist, which may hold every pair
 _BLOCK_COORDINATES = 2**23  # bounds the memory of the block's float64 copies
+_GROUP_COST = 4  # handling a group's minimum takes as long as fetching this many coordinates; found by trial
 # The exact formula rounds too, by up to 1e-8 of D at the ball's rim. The ceiling is raised by far more than that.
 _CEILING_SLACK = 1e-6
 _FLOAT64 = torch.finfo(torch.float64)
@@ -105,64 +109,78 @@ class _Block:
     The product is D = B - 2 s·t, where s and t are spatial coordinates and B comes from the last two columns of the
     factors. Since 2 |s| |t| ≤ B, its rounding error is at most ``tolerance`` · B.
 
-    A tile is read whole only once, for the least lower bound in each *group* of points. Point ``i`` belongs to group
-    ``i % groups``. Only the few groups with a low minimum are then looked into.
+    Of each *group* of consecutive points, only the least lower bound is kept. The few groups whose minimum is low are
+    then opened, and their products computed again.
     """
 
     def __init__(self, space: Geometry, points: Tensor, k: int) -> None:
         self.space = space
         self.points = points
         self.k = min(k, len(points))
-        # The work on the groups' minima then equals the work inside k groups, which makes their sum least.
-        self.groups = math.isqrt(len(points) * self.k)
-        self.group_size = math.ceil(len(points) / self.groups)
+        self.tile = _CPU_TILE if points.device.type == "cpu" else _GPU_TILE
 
         right = right_factor(spatial(space, points), space.c)
         _check_factor(right, points)
+        width = right.shape[1]
         # Each addition in the product, and in the two squared norms behind B, can cost one rounding.
-        self.tolerance = 2 * (right.shape[1] + 6) * _FLOAT64.eps
+        self.tolerance = 2 * (width + 6) * _FLOAT64.eps
         right[:, -2:] *= 1 - self.tolerance
-        padding = right.new_zeros(self.groups * self.group_size - len(points), right.shape[1])
+
+        self.group_size = _group_size(len(points), self.k, width)
+        padding = right.new_zeros(-len(points) % self.group_size, width)
         padding[:, -1] = math.inf  # infinitely far from every query
-        self.right = torch.cat([right, padding])
+        self.groups = torch.cat([right, padding]).view(-1, self.group_size, width)
 
     def search(self, queries: Tensor, left: Tensor) -> tuple[Tensor, Tensor]:
         """D to the nearest points of this block and their positions in it, given the queries' left factor."""
-        entries = _CPU_TILE if queries.device.type == "cpu" else _GPU_TILE
-        height = max(1, entries // len(self.right))
-        tile = left.new_empty(min(height, len(queries)), len(self.right))
+        batch_size = max(_BATCH, self.tile // (self.k * self.groups[0].numel()))
         squared = left.new_empty(len(queries), self.k)
         positions = torch.empty_like(squared, dtype=torch.long)
-        for start in range(0, len(queries), height):
-            some = slice(start, start + height)
-            rows, columns = self._shortlist(left[some], tile)
-            squared[some], positions[some] = self._rank(queries[some], rows, columns)
+        for start in range(0, len(queries), batch_size):
+            batch = slice(start, start + batch_size)
+            rows, columns = self._shortlist(left[batch])
+            squared[batch], positions[batch] = self._rank(queries[batch], rows, columns)
         return squared, positions
 
-    def _shortlist(self, left: Tensor, tile: Tensor) -> tuple[Tensor, Tensor]:
+    def _shortlist(self, left: Tensor) -> tuple[Tensor, Tensor]:
         """The (query, point) pairs that the bounds cannot rule out, sorted by query and then by point."""
-        lower = torch.mm(left, self.right.T, out=tile[: len(left)])
-        grouped = lower.view(len(left), self.group_size, self.groups)
-        minima = grouped.amin(dim=1)
-        ceiling = self._ceiling(left, grouped, minima)
-
+        minima = self._minima(left)
+        ceiling = self._ceiling(left, minima)
         rows, groups = (minima <= ceiling).nonzero(as_tuple=True)
-        opened, members = (grouped[rows, :, groups] <= ceiling[rows]).nonzero(as_tuple=True)
-        rows = rows[opened]
-        columns = members * self.groups + groups[opened]
-        order = (rows * len(self.right) + columns).argsort()
-        return rows[order], columns[order]
+        lower, _ = self._open(left, rows, groups)
+        opened, members = (lower <= ceiling[rows]).nonzero(as_tuple=True)
+        return rows[opened], groups[opened] * self.group_size + members
 
-    def _ceiling(self, left: Tensor, grouped: Tensor, minima: Tensor) -> Tensor:
-        """An upper bound on D to each query's k-th nearest point, from the best point of each of its k best groups."""
-        lower, groups = minima.topk(self.k, dim=1, largest=False, sorted=False)
-        rows = torch.arange(len(left), device=left.device).unsqueeze(1)
-        members = grouped[rows, :, groups].argmin(dim=2)
-        right = self.right[members * self.groups + groups, -2:]
-        error = self.tolerance * (left[:, None, -2:] * right).sum(dim=2)
-        upper = lower + 2 * error
-        ceiling = upper.amax(dim=1, keepdim=True) * (1 + _CEILING_SLACK)
+    def _minima(self, left: Tensor) -> Tensor:
+        """The least lower bound from each query to each group, ``(queries, groups)``."""
+        groups_in_tile = max(1, self.tile // (len(left) * self.group_size))
+        parts = []
+        for groups in self.groups.split(groups_in_tile):
+            lower = left @ groups.flatten(0, 1).T
+            parts.append(lower.unflatten(1, (-1, self.group_size)).amin(dim=2))
+        return torch.cat(parts, dim=1)
+
+    def _ceiling(self, left: Tensor, minima: Tensor) -> Tensor:
+        """An upper bound on D to each query's k-th nearest point, from its k best groups, ``(queries, 1)``."""
+        groups = minima.topk(self.k, dim=1, largest=False, sorted=False).indices
+        rows = torch.arange(len(left), device=left.device).repeat_interleave(self.k)
+        _, upper = self._open(left, rows, groups.flatten())
+        least = upper.view(len(left), -1).topk(self.k, dim=1, largest=False, sorted=False).values
+        ceiling = least.amax(dim=1, keepdim=True) * (1 + _CEILING_SLACK)
         return ceiling.clamp_min(_FLOAT64.tiny)  # below this, products underflow and the error bound does not hold
+
+    def _open(self, left: Tensor, rows: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
+        """For (query, group) pairs, the lower and the upper bounds on D to each member, ``(pairs, group size)``."""
+        lower = left.new_empty(len(rows), self.group_size)
+        upper = torch.empty_like(lower)
+        size = max(1, self.tile // self.groups[0].numel())
+        for start in range(0, len(rows), size):
+            pairs = slice(start, start + size)
+            terms = self.groups.index_select(0, groups[pairs]).mul_(left[rows[pairs], None])
+            error = self.tolerance * (terms[..., -2] + terms[..., -1])
+            lower[pairs] = terms.sum(dim=2)
+            upper[pairs] = lower[pairs] + 2 * error
+        return lower, upper
 
     def _rank(self, queries: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
         """The k best of each query's shortlist, by the exact formula."""
@@ -180,6 +198,15 @@ class _Block:
         starts = torch.searchsorted(rows, torch.arange(len(queries), device=rows.device))
         best = order[starts.unsqueeze(1) + torch.arange(self.k, device=rows.device)]
         return squared[best], columns[best]
+
+
+def _group_size(points: int, k: int, width: int) -> int:
+    """The size g that makes a query's work, _GROUP_COST · points / g + k · g · width, about least.
+
+    It leaves at least k groups. It is a power of two, for which a minimum vectorises.
+    """
+    best = math.sqrt(_GROUP_COST * points / (k * width))
+    return 2 ** max(0, math.floor(math.log2(best)))
 
 
 def _first_not_excluded(positions: Tensor, exclude: Tensor, k: int) -> Tensor:

@@ -175,23 +175,34 @@ def sampled_map(tree: Hierarchy, manifold: Geometry, points: Tensor) -> float:
 def _average_precision(points: Polar, query: int, ancestors: np.ndarray) -> float:
     """The mean of j / (j + b_j), where b_j non-ancestors are at least as near as the j-th nearest ancestor."""
     to_ancestors = np.sort(_squared_distances(points, query, ancestors))
-    # The first axis alone gives a lower bound on D, which rules out most nodes.
-    first_axis = points.direction[0]
-    lower_bounds = (first_axis - first_axis[query]) ** 2 * points.norm * points.norm[query]
-    may_intrude = lower_bounds <= to_ancestors[-1]
-    may_intrude[query] = False
-    may_intrude[ancestors] = False
-
-    to_others = np.sort(_squared_distances(points, query, np.flatnonzero(may_intrude)))
+    others = _possible_intruders(points, query, ancestors, to_ancestors[-1])
+    to_others = np.sort(_squared_distances(points, query, others))
     before = np.searchsorted(to_others, to_ancestors, side="right")
     place = np.arange(1, len(ancestors) + 1)
     return float(np.mean(place / (place + before)))
 
 
+def _possible_intruders(points: Polar, query: int, ancestors: np.ndarray, reach: float) -> np.ndarray:
+    """Non-ancestors, among which are all whose D to the query is at most ``reach``.
+
+    Any few axes give a lower bound on D. On WordNet's nouns, one axis leaves 5% of the nodes, and two leave 1%.
+    """
+    first, second = points.direction[:2]
+    chords = (first - first[query]) ** 2
+    is_near = chords * points.norm * points.norm[query] <= reach
+    is_near[query] = False
+    is_near[ancestors] = False
+    nodes = np.flatnonzero(is_near)
+    chords = chords[nodes] + (second[nodes] - second[query]) ** 2
+    return nodes[chords * points.norm[nodes] * points.norm[query] <= reach]
+
+
 def _squared_distances(points: Polar, query: int, nodes: np.ndarray) -> np.ndarray:
     """The squared Lorentzian distance D from a query to some nodes. ``Polar`` has the formula."""
-    steps = points.direction.T[nodes] - points.direction[:, query]
-    angular = (steps**2).sum(axis=1) * points.norm[nodes] * points.norm[query]
+    steps = points.direction.take(nodes, axis=1) - points.direction[:, [query]]
+    # Equal points must tie. cumsum always adds in the same order, whereas sum's order depends on the number of nodes.
+    chords = (steps**2).cumsum(axis=0)[-1]
+    angular = chords * points.norm[nodes] * points.norm[query]
     radial = (points.growth[nodes] - points.growth[query]) ** 2 * points.decay[nodes] * points.decay[query]
     return angular + radial
 
