@@ -122,10 +122,6 @@ class Embedding:
         """
         _export.export(self._contents(), path, format, coordinates, raw)
 
-    def _radii(self) -> np.ndarray:
-        """√c times the distances from the origin; in Euclidean space, those distances."""
-        return self.manifold.to_tangent(self.points).norm(dim=1).numpy() * (self.manifold.c.item() ** 0.5 or 1)
-
     def _contents(self) -> Contents:
         return Contents(self.names, self.labels, self.points, self.manifold, self.edges, self._method)
 

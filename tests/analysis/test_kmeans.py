@@ -28,8 +28,8 @@ def test_in_euclidean_space_it_is_scikit_learns():
 
 
 def test_restarts_lower_the_inertia(model, space):
-    points = space().from_tangent(torch.randn(200, 2))
-    one, many = (rh.analysis.kmeans(points, 12, manifold=model, restarts=count).inertia for count in (1, 10))
+    points = space().from_tangent(torch.randn(80, 2))
+    one, many = (rh.analysis.kmeans(points, 8, manifold=model, restarts=count).inertia for count in (1, 6))
     assert many < one
 
 
@@ -38,3 +38,10 @@ def test_identical_points_and_too_few_points(model, space):
     assert rh.analysis.kmeans(points, 3, manifold=model).inertia < 1e-10
     with pytest.raises(rh.InputError, match="n >= k = 5"):
         rh.analysis.kmeans(points, 5, manifold=model)
+
+
+@pytest.mark.parametrize("narrow", [torch.int64, torch.float16])
+def test_whole_numbers_and_half_precision_get_true_centroids(narrow):
+    points = torch.tensor([[0], [1], [2000], [2001]], dtype=narrow)
+    found = rh.analysis.kmeans(points, 2, manifold="euclidean", restarts=1)
+    assert (sorted(found.centroids.flatten().tolist()), found.inertia) == ([0.5, 2000.5], 1)

@@ -2,12 +2,15 @@ import pytest
 import torch
 
 import riemhbp as rh
+from riemhbp.analysis import _lipschitz
 
 
-def test_it_is_the_largest_ratio_and_skips_equal_inputs(space, dtype):
-    x = torch.randn(1200, 3, dtype=dtype)
+@pytest.mark.parametrize("rows_at_once", [1, 79, 80])
+def test_it_is_the_largest_ratio_and_skips_equal_inputs(space, dtype, rows_at_once, monkeypatch):
+    monkeypatch.setattr(_lipschitz, "CHUNK", rows_at_once * 80)
+    x = torch.randn(80, 3, dtype=dtype)
     x[1] = x[0]
-    y = space().from_tangent(x.roll(1, 1) + (torch.arange(1200) == 1)[:, None])
+    y = space().from_tangent(x.roll(1, 1) + (torch.arange(80) == 1)[:, None])
     flat = (x[:, None] - x).norm(dim=2)
     expected = (space().dist(y[:, None], y) / flat)[flat > 0].max().item()
     assert rh.analysis.lipschitz(x, y, manifold=space()) == pytest.approx(expected, rel=1e-5)

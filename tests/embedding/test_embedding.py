@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 import torch
 
 import riemhbp as rh
+from riemhbp.embedding._internal import method_of, record_method
 from tests import oracle
 
 NAMES = ["dog", "NA", "007", "Food, Beverages", "Käse", "ends in nul\0"]
@@ -26,11 +29,34 @@ def test_a_saved_file_opens_whole(embedding, tmp_path):
     assert torch.equal(loaded.points, embedding.points)
 
 
+def header_of(file):
+    with np.load(file) as arrays:
+        return json.loads(arrays["header"].tobytes())
+
+
+def test_a_file_names_its_trainer_if_that_is_known(tmp_path):
+    file = tmp_path / "e.npz"
+    embedding = rh.Embedding(["a"], [[0.0]], "poincare")
+    embedding.save(file)
+    assert "method" not in header_of(file)
+
+    record_method(embedding, "paper")
+    embedding.save(file)
+    assert (header_of(file)["method"], header_of(file)["version"]) == ("paper", 1)
+    assert method_of(rh.Embedding.load(file)) == "paper"
+
+    record_method(embedding, ["paper"])
+    embedding.save(file)
+    with pytest.raises(rh.InputError, match="damaged"):
+        rh.Embedding.load(file)
+
+
 def test_a_file_of_format_version_1_opens():
     loaded = rh.Embedding.load(Path(__file__).parents[1] / "saved" / "embedding-1.npz")
     assert (loaded.names, loaded.labels, loaded.edges.tolist()) == (("a", "b"), ("Root", "Käse"), [[1, 0]])
     assert (type(loaded.manifold), loaded.manifold.c) == (rh.PoincareBall, 4)
     assert loaded.points.tolist() == [[0, 0], [0.25, 0]]
+    assert method_of(loaded) is None
 
 
 def test_nearest_equals_brute_force_after_reloading(model, embedding, tmp_path):
@@ -39,6 +65,13 @@ def test_nearest_equals_brute_force_after_reloading(model, embedding, tmp_path):
     found = rh.Embedding.load(tmp_path / "e.npz").nearest("dog", k=50)
     assert found == [(name, pytest.approx(distance)) for distance, name in exact]
     assert embedding.nearest("Hund", k=2) == found[:2]
+
+
+def test_nearest_leaves_out_the_asked_nodes_and_no_others(space):
+    embedding = rh.Embedding("abcd", space().from_tangent(torch.ones(4, 2)), space())
+    assert embedding.nearest("c") == [("a", 0), ("b", 0), ("d", 0)]
+    assert [name for name, _ in embedding.nearest(["b", "a", "b"])] == ["c", "d"]
+    assert embedding.nearest(list("abcd")) == []
 
 
 @pytest.mark.parametrize(("name", "message"), [("dgo", "Did you mean 'dog'"), ("x", "Ask by name: 'NA', '007'")])
@@ -84,3 +117,19 @@ def test_foreign_files_are_refused(tmp_path):
     file.write_bytes(file.read_bytes()[:100])
     with pytest.raises(rh.InputError, match="damaged"):
         rh.Embedding.load(file)
+
+
+def test_light_work_loads_no_heavy_library():
+    code = """
+import sys, torch, riemhbp as rh
+from riemhbp.plot._internal import check_page_size
+import riemhbp.retrieval._scores
+
+points = torch.rand(5, 2) / 2
+rh.Embedding("abcde", points, "poincare").nearest("a")
+rh.analysis.kmeans(points, 2, manifold="poincare")
+rh.analysis.lipschitz(points, points)
+check_page_size(5)
+print([name for name in ("numba", "scipy.stats", "sklearn", "matplotlib") if name in sys.modules])
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -20,7 +20,7 @@ def csv_rows(file):
 
 def test_names_survive_reading_saving_loading_and_export(tmp_path):
     (tmp_path / "t.csv").write_text('null,NA\n007,NA\n"Food, Beverages",NA\nPet Supplies,007\nKäse,007\n', "utf-8")
-    rh.embed(rh.read_hierarchy(tmp_path / "t.csv")).save(tmp_path / "e")
+    embedding_of(rh.read_hierarchy(tmp_path / "t.csv").names, rh.Lorentz()).save(tmp_path / "e")
     for name in ("out.csv", "out.npz"):
         rh.Embedding.load(tmp_path / "e").export(tmp_path / name)
     assert [row[0] for row in csv_rows(tmp_path / "out.csv")] == sorted(NAMES)
@@ -56,6 +56,24 @@ def test_formulas_stay_text_unless_raw(tmp_path):
 def test_names_that_would_collide_are_refused(tmp_path):
     with pytest.raises(rh.InputError, match="'a b' and 'a_b' would collide"):
         embedding_of(["a b", "a_b"], rh.Lorentz()).export(tmp_path / "e.txt")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "message"),
+    [
+        ("e.xyz", {}, "Cannot tell a format"),
+        ("e.csv", {"format": "xml"}, "Unknown format"),
+        ("e.txt", {"raw": True}, "only CSV"),
+        ("e.csv", {"coordinates": "klein"}, "Unknown coordinates"),
+        ("e.csv", {"coordinates": "ball"}, "Euclidean"),
+        ("e.csv", {"coordinates": "hyperboloid"}, "Euclidean"),
+        ("e.npz", {}, "zero character"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused(file, options, message, tmp_path):
+    with pytest.raises(rh.InputError, match=message):
+        embedding_of(["a", "b\0"], rh.Euclidean()).export(tmp_path / file, **options)
     assert not list(tmp_path.iterdir())
 
 

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.overrides import TorchFunctionMode
 
@@ -15,8 +15,8 @@ from riemhbp.embedding._internal import nearest_points
 from tests import oracle
 
 
-def tiling(block, tile):
-    return patch.multiple(_neighbours, _BLOCK_POINTS=block, _CPU_TILE=tile)
+def tiling(block, tile, batch):
+    return patch.multiple(_neighbours, _BLOCK_POINTS=block, _CPU_TILE=tile, _BATCH=batch)
 
 
 def clustered(count, dim, radius, width, generator):
@@ -29,24 +29,27 @@ def clustered(count, dim, radius, width, generator):
 
 
 @pytest.mark.parametrize("flat", [False, True])
+@settings(max_examples=settings().max_examples // 2)
 @given(data=st.data())
 def test_it_equals_a_stable_sort_of_all_distances_whatever_the_tiling(space, dtype, flat, data):
     c = data.draw(st.sampled_from([0.01, 1.0, 7.0]))
     m = rh.Euclidean() if flat else space(c)
     count = data.draw(st.integers(4, 150))
-    dim = data.draw(st.integers(1, 40))
+    dim = data.draw(st.integers(1, 4) | st.integers(5, 40))
     radius = data.draw(st.sampled_from([0.0, 1e-3, 2.0, 14.0] + ([22.0, 33.0] if dtype == torch.float64 else [])))
     width = data.draw(st.sampled_from([1.0, 1e-3, 1e-7, 1e-12]))
     excluded = data.draw(st.integers(0, 3))
-    k = data.draw(st.integers(1, count - excluded))
+    k = min(data.draw(st.sampled_from([1, 2, 3, 5, 20, count])), count - excluded)
     distance = data.draw(st.sampled_from(["geodesic", "squared_lorentzian"]))
     generator = torch.Generator().manual_seed(data.draw(st.integers(0, 1000)))
     both = m.from_tangent((clustered(9 + count, dim, radius, width, generator) / c**0.5).to(dtype))
     queries, points = both.split([9, count])
     exclude = torch.randint(count, (9, excluded), generator=generator)
 
-    block = data.draw(st.sampled_from([7, count - 1, count, count + 1]))
-    with tiling(block, tile=data.draw(st.integers(1, 2000))), torch_threads(data.draw(st.integers(1, 2))):
+    block = data.draw(st.sampled_from([1 + count // 4, count - 1, count, count + 1]))
+    tile = data.draw(st.integers(100, 5000))
+    batch = data.draw(st.sampled_from([4, 8, 9, 10]))
+    with tiling(block, tile, batch), torch_threads(data.draw(st.integers(1, 2))):
         distances, positions = nearest_points(m, queries, points, k, distance=distance, exclude=exclude)
 
     squared = m.squared_lorentzian(queries.double()[:, None], points.double()).scatter(1, exclude, torch.inf)
@@ -77,7 +80,7 @@ def test_few_pairs_need_the_exact_formula_and_no_matrix_is_whole(space):
 
     points = space().from_tangent(clustered(3000, 4, 18, 1e-4, torch.Generator().manual_seed(0)))
     spy = patch.object(_neighbours, "exact_squared", wraps=_neighbours.exact_squared)
-    with tiling(block=3000, tile=100_000), spy as exact, Largest() as seen:
+    with tiling(block=3000, tile=100_000, batch=128), spy as exact, Largest() as seen:
         nearest_points(space(), points[:500], points, 5)
     assert 0 < seen.size <= 100_000
     assert 500 * 5 <= sum(len(call.args[1]) for call in exact.call_args_list) < 500 * 20

@@ -47,4 +47,6 @@ def test_search_hover_drag_and_click(tmp_path):
         assert on_screen(tab, ODD) == pytest.approx([400, 300])
         tab.fill("#search", "$a")
         expect(tab.locator("#matches button")).to_have_text(["$a_b$ (n2)"])
+        tab.fill("#search", "no such node")
+        expect(tab.locator("#matches")).to_have_text("No match")
         assert (errors, len(requests), tab.locator("b").count()) == ([], 1, 0)
