@@ -51,7 +51,6 @@ class Embedding:
         self.manifold = snapshot(resolve(manifold))
         self.edges = np.zeros((0, 2), np.int64) if edges is None else np.array(edges)
         self._position = Lookup(self.names, self.labels)
-        self._positions = self._position.positions
         self._check_shapes()
         self._check_points()
 
