@@ -29,6 +29,8 @@ from numba.core.runtime import rtsys
 
 from riemhbp._runtime.compiling import report_compilation
 
+_PACKAGE_FOLDER = Path(__file__).parents[1]
+
 
 class KernelCache(caching.NullCache):
     """One file for each signature of a kernel. A file holds a checksum and then the pickled machine code.
@@ -95,39 +97,38 @@ class KernelCache(caching.NullCache):
 
 
 def _digest_of_sources(function: Callable[..., Any]) -> bytes:
-    """A hash of the function's file, and of every file of its package that this imports, directly or not."""
-    file = Path(inspect.getfile(function))
-    package = function.__module__.partition(".")[0]
-    root = next((folder.parent for folder in file.parents if folder.name == package), file.parent)
-    digests = {}
+    sources = _sources(Path(inspect.getfile(function)))
+    return b"".join(hashlib.sha256(source).digest() for source in sources.values())
+
+
+def _sources(file: Path) -> dict[Path, bytes]:
+    """The content of a file, and of every file of riemhbp that it imports, directly or not."""
+    sources = {}
     waiting = [file]
     while waiting:
         file = waiting.pop()
-        if file not in digests:
-            digests[file], imported = _read_source(file, root, package)
-            waiting += imported
-    return b"".join(digests[file] for file in sorted(digests))
+        if file not in sources:
+            sources[file] = file.read_bytes()
+            waiting += _imported_files(sources[file])
+    return sources
+
+
+def _imported_files(source: bytes) -> Iterator[Path]:
+    for name in _imported_names(source):
+        package, *parts = name.split(".")
+        if package == _PACKAGE_FOLDER.name:
+            path = _PACKAGE_FOLDER.joinpath(*parts)
+            yield from filter(Path.is_file, [path.with_suffix(".py"), path / "__init__.py"])
 
 
 @functools.cache
-def _read_source(file: Path, root: Path, package: str) -> tuple[bytes, list[Path]]:
-    """A file's hash, and the files that it imports from ``package``, which lies in the folder ``root``."""
-    source = file.read_bytes()
-    imported = []
-    for name in _imported_names(source):
-        parts = name.split(".")
-        if parts[0] != package:
-            continue
-        path = root.joinpath(*parts)
-        imported += [found for found in (path.with_suffix(".py"), path / "__init__.py") if found.is_file()]
-    return hashlib.sha256(source).digest(), imported
-
-
-def _imported_names(source: bytes) -> Iterator[str]:
-    """The dotted names that may be modules, from the imports at the top level. This package has no relative imports."""
+def _imported_names(source: bytes) -> list[str]:
+    """The dotted names that may be modules, from the imports at the top level. riemhbp has no relative imports."""
+    names = []
     for statement in ast.parse(source).body:
         if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
+            names += [alias.name for alias in statement.names]
         if isinstance(statement, ast.ImportFrom) and statement.module:
-            yield statement.module
-            yield from (f"{statement.module}.{alias.name}" for alias in statement.names)
+            names.append(statement.module)
+            names += [f"{statement.module}.{alias.name}" for alias in statement.names]
+    return names

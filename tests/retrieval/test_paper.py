@@ -1,19 +1,28 @@
+import errno
+import shutil
 from collections import defaultdict
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import riemhbp as rh
+from riemhbp.retrieval._trainers.paper import trainer
 from riemhbp.retrieval._trainers.paper.sampling import batches
-from tests.trees import random_links
+from tests.trees import ANIMALS, dags, random_links
 
 LINKS = random_links(30, second_parents=0.1)
 
 
+def embed(links=LINKS, **options):
+    return rh.embed(rh.Hierarchy(links), method="paper", **{"epochs": 100, "batch_size": 64, **options})
+
+
 def scores(**options):
-    return rh.evaluate(rh.embed(rh.Hierarchy(LINKS), method="paper", epochs=100, batch_size=64, **options))
+    return rh.evaluate(embed(**options))
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "radam"])
@@ -30,16 +39,89 @@ def test_the_hinge_orders_the_norms():
     assert scores(order_weight=1.0).spearman > scores().spearman
 
 
+@settings(max_examples=15)
+@given(
+    links=dags,
+    dim=st.integers(2, 40),
+    batch_size=st.integers(8, 300),
+    negatives=st.integers(1, 60),
+    order_weight=st.sampled_from([0.0, 0.5]),
+    c=st.sampled_from([0.1, 1.0, 3.0]),
+)
+def test_an_epoch_is_the_papers_descent(links, dim, batch_size, negatives, order_weight, c, model):
+    """The reference forms the squared Lorentzian distance from the Minkowski product, and the loss row by row."""
+    tree = rh.Hierarchy(links)
+    generator = np.random.default_rng(0)
+    spatial = torch.tensor(generator.uniform(-1e-4, 1e-4, (len(tree), dim)), requires_grad=True)
+    rank = torch.tensor(tree.normalized_rank)
+    for batch in batches(tree, batch_size, negatives, generator):
+        squared_norm = spatial.square().sum(1)
+        time = (1 / c + squared_norm).sqrt()
+        distances = 2 * (time[:, None] * time - spatial @ spatial.T) - 2 / c
+        loss = 0
+        for query, *others in batch.tolist():
+            loss += distances[query, others[0]] + (-distances[query, others]).logsumexp(0)
+            hinge = (squared_norm[others] - squared_norm[query]) * (rank[query] - rank[others]).sign()
+            loss += order_weight * hinge.relu().mean()
+        pairs = batch[:, :2].flatten().bincount(minlength=len(tree)).clamp_min(1)
+        spatial = (spatial - 0.2 * torch.autograd.grad(loss, spatial)[0] / pairs[:, None]).detach().requires_grad_()
+
+    options = {"batch_size": batch_size, "negatives": negatives, "order_weight": order_weight}
+    found = embed(links, manifold=model, c=c, dim=dim, epochs=1, **options)
+    expected = rh.Lorentz(c).from_tangent(found.manifold.to_tangent(found.points))[:, 1:]
+    torch.testing.assert_close(spatial.detach(), expected, rtol=1e-6, atol=1e-12)
+
+
 def test_negatives_are_exactly_the_non_ancestors():
-    tree, graph, drawn = rh.Hierarchy(LINKS), nx.DiGraph(LINKS), defaultdict(set)
-    rows = torch.cat(list(batches(tree, 256, 500, np.random.default_rng(0))))
+    tree = rh.Hierarchy(LINKS)
+    rows = torch.cat(list(batches(tree, 17, 500, np.random.default_rng(0))))
     assert sorted(rows[:, :2].tolist()) == tree.closure().tolist()
+    drawn = defaultdict(set)
     for query, _, *negatives in rows.tolist():
         drawn[tree.names[query]].update(tree.names[node] for node in negatives)
+    graph = nx.DiGraph(LINKS)
     assert drawn == {name: set(tree.names) - nx.descendants(graph, name) - {name} for name in tree.names[1:]}
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "radam"])
 def test_divergence_is_an_error(model, optimizer):
     with pytest.raises(rh.DivergenceError, match="Lower lr"):
-        scores(manifold=model, optimizer=optimizer, lr=1e4)
+        embed(manifold=model, optimizer=optimizer, lr=1e4)
+
+
+def test_divergence_in_the_very_last_step_is_that_error_too():
+    with pytest.raises(rh.DivergenceError, match="epoch 1"):
+        embed(ANIMALS, manifold="poincare", epochs=1, lr=1e30)
+
+
+def test_more_negatives_than_memory_holds_are_refused():
+    with pytest.raises(rh.InputError, match=r"does not fit in memory.*points in a batch"):
+        embed(negatives=10**13)
+
+
+def test_a_checkpoint_with_numpy_options_resumes(tmp_path):
+    options = {"epochs": np.int64(2), "lr": np.float64(0.1), "seed": np.int64(1), "checkpoint": tmp_path / "run.pt"}
+    assert torch.equal(embed(**options).points, embed(resume=True, **options).points)
+
+
+def test_a_checkpoint_whose_folder_goes_away_is_named(tmp_path, monkeypatch):
+    folder = tmp_path / "runs"
+    folder.mkdir()
+
+    def remove_folder(*arguments):
+        shutil.rmtree(folder)
+        return batches(*arguments)
+
+    monkeypatch.setattr(trainer, "batches", remove_folder)
+    with pytest.raises(rh.InputError, match=r"run\.pt.*does not exist"):
+        embed(epochs=1, checkpoint=folder / "run.pt")
+
+
+def test_a_checkpoint_on_a_full_disk_is_named(tmp_path, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises((rh.InputError, OSError), match=r"run\.pt") as error:
+        embed(epochs=1, checkpoint=tmp_path / "run.pt")
+    assert "No space left" in str(error.value)

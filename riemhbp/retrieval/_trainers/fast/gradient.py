@@ -36,7 +36,7 @@ _ONE = float32(1)
 _TWO = float32(2)
 
 _LEAST_CROWDING = float32(1e-30)  # keeps a query without negatives from dividing by 0
-_LARGEST_ODDS = float32(3e38)  # x_a can overflow float32, and x / (1 + x) would then be NaN
+_LARGEST_ODDS = np.finfo(float32).max  # x_a can overflow float32, and x / (1 + x) would then be NaN
 _LEAST_MASS = 1e-300  # keeps M + m above 0
 
 _BITS_OF_ONE = 0x3F800000  # the float32 1, read as an integer
