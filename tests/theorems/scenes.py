@@ -3,8 +3,15 @@
 import itertools
 import math
 
+import hypothesis
 import torch
 from hypothesis import strategies as st
+
+
+def quickly(examples):
+    """Draw only so many examples in the quick profile. The long one keeps all of its own."""
+    is_quick = hypothesis.settings.get_current_profile_name() == "quick"
+    return hypothesis.settings(max_examples=examples) if is_quick else hypothesis.settings()
 
 
 def log_uniform(low, high):
@@ -48,3 +55,8 @@ class Scene:
 
 
 settings = st.tuples(st.integers(2, 24), log_uniform(1e-3, 200), log_uniform(1e-3, 1), st.integers(0, 2**31))
+
+
+def in_any_scene(test):
+    """Runs a test with drawn ``settings`` as its last argument."""
+    return quickly(20)(hypothesis.given(settings)(test))

@@ -1,4 +1,6 @@
-"""Finite differences against every gradient that is written by hand or holds a detached term."""
+"""Finite differences against the torch gradients that are written by hand or hold a detached term."""
+
+import math
 
 import pytest
 import torch
@@ -10,6 +12,7 @@ from riemhbp.graph._backbones._gcnii import FusedLayers
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._operators._sparse import SparseProduct
 from riemhbp.manifolds._arithmetic import ArcLength
+from riemhbp.nn import _many_classes
 
 
 def leaves(*shapes):
@@ -46,9 +49,36 @@ def test_arc_length():
     assert gradcheck(lambda x: ArcLength.apply((3 * x).exp()), leaves((9,)))
 
 
-def test_the_implicit_bilinear_path(model):
-    classifier = rh.nn.ProxyClassifier(3, 2, head="bilinear", manifold=model).double().eval()
+@pytest.mark.parametrize("head", ["bilinear", "kr"])
+def test_the_heads_that_never_build_their_points(model, head):
+    classifier = rh.nn.ProxyClassifier(3, 2, head=head, manifold=model).double().eval()
     assert gradcheck(classifier, leaves((4, 3)))
+
+
+@pytest.mark.parametrize("distance", ["geodesic", "squared_lorentzian"])
+def test_the_loss_over_many_classes(space, distance, monkeypatch):
+    monkeypatch.setattr(_many_classes, "_CPU_TILE", (2, 3))
+    m, labels = space(0.5), torch.tensor([0, 3, 1])
+
+    def loss(u, v):
+        return _many_classes.cross_entropy(m, m.from_tangent(u), m.from_tangent(v), labels, distance, 0.7)
+
+    assert gradcheck(loss, leaves((3, 2), (4, 2)))
+
+
+def test_proxies_that_follow_a_learned_curvature(space):
+    """When c changes, the optimiser keeps the proxies' tangent coordinates. The gradient by c must count on that."""
+    u, v = (tensor.detach() for tensor in leaves((4, 2), (3, 2)))
+    proxies = rh.nn.Proxies(3, 2, manifold=space(2.0, learnable=True)).double()
+    m = proxies.manifold
+    proxies.weight.data = m.from_tangent(v).detach()
+    (slope,) = torch.autograd.grad(proxies(m.from_tangent(u)).sum(), m.log_c)
+
+    def total(log_step):
+        moved = space(2 * math.exp(log_step))
+        return -moved.pairwise(moved.from_tangent(u), moved.from_tangent(v)).sum().item() / proxies.temperature
+
+    assert slope.item() == pytest.approx((total(1e-5) - total(-1e-5)) / 2e-5, rel=1e-6)
 
 
 def test_the_sparse_product_and_the_gcnii_layers():

@@ -1,14 +1,13 @@
 """The laws of a Riemannian manifold, each once for both models."""
 
 import torch
-from hypothesis import given
 
 import riemhbp as rh
 from tests import oracle
-from tests.theorems.scenes import settings
+from tests.theorems.scenes import in_any_scene
 
 
-@given(settings)
+@in_any_scene
 def test_distances_are_the_textbook_ones(model, scene, drawn):
     s = scene(drawn)
     x, y = s.points(3), s.points(3)
@@ -18,7 +17,7 @@ def test_distances_are_the_textbook_ones(model, scene, drawn):
         assert oracle.relative_error(s.m.pairwise(x, y, distance=distance).diagonal(), exact) < s.eps * 1000
 
 
-@given(settings)
+@in_any_scene
 def test_the_geodesic_distance_is_a_metric(scene, drawn):
     s = scene(drawn)
     x, y, z = s.points(3, 8)
@@ -27,7 +26,7 @@ def test_the_geodesic_distance_is_a_metric(scene, drawn):
     s.assert_ordered(s.m.dist(x, z), s.m.dist(x, y) + s.m.dist(y, z))
 
 
-@given(settings)
+@in_any_scene
 def test_exp_and_log_invert(scene, drawn):
     s = scene(drawn)
     v = s.tangents(2, 8) / 3  # an error in a step grows exponentially along it
@@ -38,7 +37,7 @@ def test_exp_and_log_invert(scene, drawn):
     s.assert_ordered(s.m.dist(s.m.expmap(x, step), y), 0)
 
 
-@given(settings)
+@in_any_scene
 def test_transport_keeps_inner_products_and_carries_a_geodesic_along_itself(scene, drawn):
     s = scene(drawn)
     x, y, a, b = s.m.from_tangent(s.tangents(4, 8) / 2)
@@ -48,7 +47,7 @@ def test_transport_keeps_inner_products_and_carries_a_geodesic_along_itself(scen
     s.assert_ordered(s.norm(y, s.m.transp(x, y, s.m.logmap(x, y)) + s.m.logmap(y, x)), 0)
 
 
-@given(settings)
+@in_any_scene
 def test_the_gradient_of_half_the_squared_distance_is_minus_the_log(scene, drawn):
     s = scene(drawn)
     x, y = s.m.from_tangent(s.tangents(2, 8) / 2)
@@ -56,7 +55,7 @@ def test_the_gradient_of_half_the_squared_distance_is_minus_the_log(scene, drawn
     s.assert_ordered(s.norm(x, s.m.egrad2rgrad(x, gradient) + s.m.logmap(x, y)), 0)
 
 
-@given(settings)
+@in_any_scene
 def test_the_maps_between_the_models_are_isometries(scene, drawn):
     s = scene(drawn)
     x = s.points(8)

@@ -2,18 +2,17 @@
 
 import pytest
 import torch
-from hypothesis import given
 
 import riemhbp as rh
 from riemhbp._runtime.quiet_geoopt import geoopt
-from tests.theorems.scenes import settings
+from tests.theorems.scenes import in_any_scene
 
 
 def on_a_line(m, *positions):
     return m.from_tangent(torch.tensor(positions, dtype=torch.float64)[:, None])
 
 
-@given(settings)
+@in_any_scene
 def test_the_centroid_minimises_the_weighted_sum_of_d(scene, drawn):
     s = scene(drawn)
     x, weights = s.points(6), torch.rand(6, dtype=s.dtype)
@@ -29,7 +28,7 @@ def test_the_centroid_minimises_the_weighted_sum_of_d(scene, drawn):
     assert (cost(centre + s.tangents(20) / 20) > cost(centre)).all()
 
 
-@given(settings)
+@in_any_scene
 def test_the_centroid_is_geoopts_weighted_midpoint(scene, drawn):
     s = scene(drawn)
     x, weights = s.m.from_tangent(s.tangents(6) / 3), torch.rand(6, dtype=s.dtype)
@@ -42,14 +41,14 @@ def test_the_centroid_is_not_the_frechet_mean(space):
     assert space().to_tangent(space().centroid(on_a_line(space(), 0, 0, 6))).item() == pytest.approx(2.655, abs=1e-3)
 
 
-@given(settings)
+@in_any_scene
 def test_the_centroid_lies_no_farther_out_than_its_farthest_point(scene, drawn):
     s = scene(drawn)
     x = s.points(8, 3)
     s.assert_ordered(s.m.dist0(s.m.centroid(x, torch.rand(8, 3) ** 4 + 1e-6)), s.m.dist0(x).amax(1))
 
 
-@given(settings)
+@in_any_scene
 def test_the_centroid_moves_inward_as_two_points_spread(scene, drawn):
     s = scene(drawn)
     angles = torch.linspace(0, 1.5, 12, dtype=s.dtype)[:, None] * torch.tensor([1, -1])
@@ -57,7 +56,7 @@ def test_the_centroid_moves_inward_as_two_points_spread(scene, drawn):
     assert (s.m.dist0(s.m.centroid(x)).diff() < 0).all()
 
 
-@given(settings)
+@in_any_scene
 def test_norms_sort_alike_in_both_models(scene, drawn):
     s = scene(drawn)
     x = s.m.from_tangent(s.directions(10) * s.length * (1 + torch.randperm(10))[:, None] / 10)
@@ -71,7 +70,7 @@ def centroid_on_the_sheet(space, beta, spatial, weights):
     return sheet.from_ball(m.to_ball(m.centroid(x, weights)))
 
 
-@given(settings)
+@in_any_scene
 def test_the_centroids_norm_falls_with_beta_at_fixed_spatial_coordinates(space, scene, drawn):
     s = scene(drawn)
     spatial, weights = s.tangents(5), torch.rand(5, dtype=s.dtype)
@@ -87,7 +86,7 @@ def test_that_claim_fails_in_the_unit_ball_and_at_fixed_tangent_vectors(space):
     assert small > large
 
 
-@given(settings)
+@in_any_scene
 def test_d_ranks_exactly_as_the_geodesic_distance_does(scene, drawn):
     s = scene(drawn)
     x, y = s.points(1), s.points(20)
