@@ -150,6 +150,8 @@ class ProxyClassifier(nn.Module):
     @torch.no_grad()
     def topk(self, features: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:
         """``self(features).topk(k)`` without that matrix: the largest logits ``(..., k)``, and their classes."""
+        from riemhbp.embedding._internal import nearest_points
+
         check_count("k", k)
         if k > self.num_classes:
             raise InputError(f"k is {k}, but there are only {self.num_classes} classes.")
@@ -158,7 +160,7 @@ class ProxyClassifier(nn.Module):
         all_classes = []
         for rows in x.split(max(1, _TOPK_COORDINATES // self.head.dim)):
             points = self.head._points(rows)
-            distances, classes = _many_classes.nearest(
+            distances, classes = nearest_points(
                 self.manifold, points, self.proxies.weight, k, distance=self.proxies.distance
             )
             all_distances.append(distances)

@@ -15,11 +15,8 @@ Given any ``Classifier``:
 ``Softmax``, ``Nearness`` and ``DotProduct`` are here for the aliases through which old pickles find them.
 """
 
-from riemhbp._parts import HEADS
 from riemhbp.nn._class_tree import class_tree
 from riemhbp.nn._classifier import HIERARCHY_WEIGHT
-from riemhbp.nn._heads._base import Head
-from riemhbp.nn._heads._names import make_head
 from riemhbp.nn._heads._softmax import Softmax
 from riemhbp.nn._pairs import DotProduct, Nearness
 from riemhbp.nn._proxies import check_labels
@@ -27,11 +24,9 @@ from riemhbp.nn._saving import describe, flat, load_weights, rebuild, weights_of
 from riemhbp.nn._tasks import Classifier, PairScorer, has_temperature, make_classifier, make_pair_scorer
 
 __all__ = [
-    "HEADS",
     "HIERARCHY_WEIGHT",
     "Classifier",
     "DotProduct",
-    "Head",
     "Nearness",
     "PairScorer",
     "Softmax",
@@ -42,7 +37,6 @@ __all__ = [
     "has_temperature",
     "load_weights",
     "make_classifier",
-    "make_head",
     "make_pair_scorer",
     "rebuild",
     "weights_of",

@@ -224,19 +224,3 @@ def _tile_shape(points: Tensor) -> tuple[int, int]:
 def _slices(count: int, size: int) -> Iterator[slice]:
     for first in range(0, count, size):
         yield slice(first, first + size)
-
-
-@torch.no_grad()
-def nearest(space: Geometry, points: Tensor, proxies: Tensor, k: int, distance: str) -> tuple[Tensor, Tensor]:
-    """The distances to each point's ``k`` nearest proxies, and their numbers, nearest first."""
-    (height, width), found = _tile_shape(points), []
-    for rows in points.split(height):
-        squared, numbers = rows.new_zeros(len(rows), 0), rows.new_zeros(len(rows), 0, dtype=torch.long)
-        for columns in _slices(len(proxies), width):
-            block = space.pairwise(rows, proxies[columns], distance="squared_lorentzian")
-            best = block.topk(min(k, block.shape[1]), largest=False)
-            squared, numbers = torch.cat([squared, best[0]], 1), torch.cat([numbers, best[1] + columns.start], 1)
-            squared, order = squared.topk(min(k, squared.shape[1]), largest=False)
-            numbers = numbers.gather(1, order)
-        found.append((as_distance(space, squared.double(), distance).to(squared), numbers))
-    return torch.cat([part[0] for part in found]), torch.cat([part[1] for part in found])

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from riemhbp._runtime.errors import InputError
+from riemhbp._runtime.errors import InputError, check_count
 from riemhbp.embedding import Embedding
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.hierarchy._internal import (
@@ -83,6 +83,7 @@ def anchors(taxonomy: Taxonomy, head: Head, seed: int) -> Tensor:
     Leaves take their directions from the embedded taxonomy, and all lie at the radius 0.8 × room × ``max_radius``.
     An inner node lies at the centroid of its children.
     """
+    check_count("dim with a hierarchy", head.dim, minimum=2)  # a line has only two directions
     space = head.manifold
     limit = _NO_LIMIT if head.max_radius is None else head.max_radius
     room = room_of(head, len(taxonomy.classes))

@@ -5,9 +5,11 @@ import pytest
 import torch
 
 import riemhbp as rh
+from riemhbp._parts import HEADS
 from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.nn._internal import has_temperature
 
-heads = pytest.mark.parametrize("head", ["linear", "bilinear", "kr", "maclaurin"])
+heads = pytest.mark.parametrize("head", [head for head in HEADS if has_temperature(head)])
 
 
 def build(seed=0, dtype=torch.float64, **options):
@@ -37,7 +39,7 @@ def test_both_models_give_the_same_logits_before_and_after_training(head, c, dis
     before = [net(x) for net in nets]
     torch.testing.assert_close(*before, atol=1e-8, rtol=0)
     for net in nets:
-        train(net, geoopt.optim.RiemannianAdam(net.parameters(), lr=0.01), 30, x, labels)
+        train(net, geoopt.optim.RiemannianAdam(net.parameters(), lr=0.05), 6, x, labels)
     torch.testing.assert_close(nets[0](x), nets[1](x), atol=1e-8, rtol=0)
     assert (nets[0](x) - before[0]).abs().max() > 0.1
 
@@ -55,7 +57,7 @@ def test_every_head_separates_opposite_classes(head, model, dtype):
     labels = torch.arange(2).repeat(100)
     x = (torch.randn(200, 6) + 2 * (2 * labels[:, None] - 1)).to(dtype)
     net = rh.nn.ProxyClassifier(6, 2, head=head, manifold=model).to(dtype)
-    train(net, rh.nn.make_optimizer(net), 30, x[:100], labels[:100])
+    train(net, rh.nn.make_optimizer(net, head_lr=0.006, proxy_lr=0.03), 10, x[:100], labels[:100])
     assert torch.equal(net.eval()(x[100:]).argmax(1), labels[100:])
 
 
@@ -63,10 +65,11 @@ def test_every_head_separates_opposite_classes(head, model, dtype):
     "options",
     [{"head": "linear"}, {"head": "bilinear"}, {"head": "maclaurin"}, {"head": "kr"}, {"kernel": "exponential"}],
 )
-def test_unsafe_input_gives_a_finite_loss_and_gradients(options, model, dtype):
-    x = 100 * torch.randn(8, 1024, dtype=dtype)
+@pytest.mark.parametrize("width", [64, pytest.param(1024, marks=pytest.mark.slow)])
+def test_unsafe_input_gives_a_finite_loss_and_gradients(options, width, model, dtype):
+    x = 3200 * torch.randn(8, width, dtype=dtype) / width**0.5
     x[1], x[2] = x[0], 0
-    net = rh.nn.ProxyClassifier(1024, 2, manifold=model, **options).to(dtype)
+    net = rh.nn.ProxyClassifier(width, 2, manifold=model, **options).to(dtype)
     loss = net.loss(x.requires_grad_(), torch.arange(8) % 2)
     assert loss.isfinite()
     assert all(gradient.isfinite().all() for gradient in torch.autograd.grad(loss, [x, *net.parameters()]))
@@ -76,7 +79,7 @@ def test_unsafe_input_gives_a_finite_loss_and_gradients(options, model, dtype):
 def test_extreme_curvatures_train(model, dtype, c):
     net, (x, labels) = build(dtype=dtype, manifold=model, c=c), batch(dtype)
     first = net.loss(x, labels).item()
-    train(net, rh.nn.make_optimizer(net), 40, x, labels)
+    train(net, rh.nn.make_optimizer(net, head_lr=0.006, proxy_lr=0.03), 15, x, labels)
     assert net.loss(x, labels) < first / 1.5
 
 
@@ -97,7 +100,7 @@ def test_proxies_move_to_their_classes_centroids(space, dtype):
 
 
 def reloaded(net, assign):
-    fresh = build(seed=5, dtype=torch.float32, manifold=net.manifold._key)  # another curvature: it must load too
+    fresh = build(seed=5, dtype=torch.float32, manifold=type(net.manifold)())  # another curvature: it must load too
     fresh.load_state_dict(copy.deepcopy(net.state_dict()), assign=assign)
     return fresh
 
@@ -123,13 +126,13 @@ def test_copies_give_the_same_logits_and_still_train(model, duplicate):
 def test_a_resumed_run_equals_an_unbroken_one(model, dtype):
     x, labels = batch(dtype)
     straight, first, second = (build(seed, dtype, manifold=model) for seed in (0, 0, 9))
-    train(straight, rh.nn.make_optimizer(straight), 20, x, labels)
-    train(first, optimizer := rh.nn.make_optimizer(first), 10, x, labels)
+    train(straight, rh.nn.make_optimizer(straight), 8, x, labels)
+    train(first, optimizer := rh.nn.make_optimizer(first), 4, x, labels)
     torch.save([first.state_dict(), optimizer.state_dict()], file := io.BytesIO())
     weights, state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)
     second.load_state_dict(weights)
     (optimizer := rh.nn.make_optimizer(second)).load_state_dict(state)
-    train(second, optimizer, 10, x, labels)
+    train(second, optimizer, 4, x, labels)
     torch.testing.assert_close(second.state_dict(), straight.state_dict(), atol=0, rtol=0)
 
 

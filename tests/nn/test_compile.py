@@ -11,6 +11,16 @@ def _fresh():
     torch.compiler.reset()
 
 
+def test_the_default_head_is_traced_as_one_graph_that_still_refuses_bad_input():
+    """The quick form of the two tests below. Most of the graph is the same for all heads."""
+    head, x = rh.nn.KRHead(6, 9, c=2.0), torch.randn(20, 6)
+    compiled = torch.compile(head, fullgraph=True, backend="eager")
+    torch.testing.assert_close(compiled(x), head(x))
+    with pytest.raises(RuntimeError, match="not finite"):
+        compiled(x * torch.nan)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HEADS)
 def test_a_head_compiles_to_one_graph_with_the_same_values(kind, model):
     heads, x = [], torch.randn(20, 6, requires_grad=True)
@@ -24,6 +34,7 @@ def test_a_head_compiles_to_one_graph_with_the_same_values(kind, model):
         torch.testing.assert_close(*(torch.autograd.grad(points.sum(), x) for points in (compiled, plain)))
 
 
+@pytest.mark.slow
 def test_a_compiled_head_still_refuses_bad_input(model):
     head = torch.compile(rh.nn.LinearHead(2, manifold=model), fullgraph=True, backend="aot_eager")
     with pytest.raises(RuntimeError, match="not finite"):

@@ -26,14 +26,14 @@ def train(classifier, optimizer, steps):
 @pytest.mark.parametrize("head", ["linear", "bilinear", "kr"])
 def test_both_models_learn_the_same_curvature(head):
     ball, sheet = build("poincare", head=head), build("lorentz", head=head)
-    torch.testing.assert_close(train(*ball, 30), train(*sheet, 30), atol=1e-8, rtol=0)
+    torch.testing.assert_close(train(*ball, 10), train(*sheet, 10), atol=1e-8, rtol=0)
     assert ball[0].manifold.c.item() == pytest.approx(sheet[0].manifold.c.item())
     assert abs(ball[0].manifold.c.item() - 2) > 0.05
 
 
 @pytest.mark.parametrize(("sign", "bound"), [(1, 1e-3), (-1, 1e3)])
 def test_a_bound_is_reported_and_proxies_and_momentum_are_carried(model, dtype, sign, bound):
-    classifier, optimizer = build(model, dtype, proxy_lr=0.0, curvature_lr=0.1)
+    classifier, optimizer = build(model, dtype, proxy_lr=0.0, curvature_lr=0.7)
     m, proxies = classifier.manifold, classifier.proxies.weight
     train(classifier, optimizer, 1)
     momentum = optimizer.state[proxies]["exp_avg"]
@@ -45,7 +45,7 @@ def test_a_bound_is_reported_and_proxies_and_momentum_are_carried(model, dtype, 
     before = state()
 
     def drive():
-        for _ in range(200):
+        for _ in range(25):
             optimizer.zero_grad()
             (sign * m.c.log()).backward()
             optimizer.step()
@@ -60,20 +60,20 @@ def test_a_bound_is_reported_and_proxies_and_momentum_are_carried(model, dtype, 
 @pytest.mark.parametrize("assign", [False, True])
 def test_a_learned_curvature_survives_saving_and_resumes_exactly(model, dtype, assign):
     first, file = build(model, dtype), io.BytesIO()
-    train(*first, 10)
+    train(*first, 3)
     torch.save([part.state_dict() for part in first], file)
     weights, state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)
     classifier = build(model, dtype)[0]
     classifier.load_state_dict(weights, assign=assign)
     optimizer = rh.nn.make_optimizer(classifier)
     optimizer.load_state_dict(state)
-    assert torch.equal(train(classifier, optimizer, 10), train(*first, 10))
+    assert torch.equal(train(classifier, optimizer, 3), train(*first, 3))
 
 
 def test_a_copy_learns_its_own_curvature(model):
     original = build(model)[0]
     twin = copy.deepcopy(original)
-    train(twin, rh.nn.make_optimizer(twin), 10)
+    train(twin, rh.nn.make_optimizer(twin), 3)
     assert twin.proxies.weight.manifold is twin.manifold
     assert original.manifold.c.item() == pytest.approx(2) != twin.manifold.c.item()
 

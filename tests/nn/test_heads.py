@@ -2,6 +2,7 @@ import pytest
 import torch
 
 import riemhbp as rh
+from riemhbp.nn._heads import _bilinear
 from riemhbp.nn._heads._kr import kernel_penalty
 
 PLAIN = {"manifold": "euclidean", "rescale": False, "constant": None}
@@ -14,8 +15,9 @@ def test_bilinear_pooling_is_the_outer_product(space, dtype):
 
 
 @pytest.mark.parametrize("distance", ["geodesic", "squared_lorentzian"])
-@pytest.mark.parametrize(("head", "rows"), [("bilinear", 6), ("bilinear", 9000), ("kr", 200)])
-def test_the_implicit_paths_equal_the_built_points(model, distance, head, rows):
+@pytest.mark.parametrize(("head", "rows"), [("bilinear", 6), ("bilinear", 90), ("kr", 200)])
+def test_the_implicit_paths_equal_the_built_points(model, distance, head, rows, monkeypatch):
+    monkeypatch.setattr(_bilinear, "CHUNK", 1000)  # so 6 rows take the proxies at once, and 90 rows take two chunks
     net = rh.nn.ProxyClassifier(12, 10, head=head, manifold=model, c=2, distance=distance).double().eval()
     x = (torch.randn(rows, 12, dtype=torch.float64) / 3).requires_grad_()
     net.proxies.set_to_centroids(net.head(x[:1] + 1e-4), torch.tensor([0]))  # a near pair takes the exact path

@@ -14,7 +14,7 @@ def build(model, dtype=torch.float64, **options):
     return rh.nn.ProxyClassifier(6, 9, dim=10, manifold=model, c=2.0, hierarchy=TREE, **options).to(dtype)
 
 
-def train(classifier, steps=60):
+def train(classifier, steps=15):
     x, optimizer = torch.randn(45, 6).to(classifier.proxies.weight.dtype), rh.nn.make_optimizer(classifier)
     for _ in range(steps):
         optimizer.zero_grad()
@@ -34,14 +34,14 @@ def test_proxies_start_beside_their_siblings_and_the_weight_holds_them(model, dt
 
 
 def test_both_models_give_the_same_logits():
-    torch.testing.assert_close(train(build("poincare"), 30), train(build("lorentz"), 30), atol=1e-8, rtol=0)
+    torch.testing.assert_close(train(build("poincare")), train(build("lorentz")), atol=1e-8, rtol=0)
 
 
 def test_an_inner_node_is_the_centroid_of_its_children(model):
     classifier = build(model, classes=["a0", "a1", "a", "b0", "b1", "b2", "c0", "c1", "c2"])
     weight, space = classifier.proxies.weight.detach(), classifier.manifold
     torch.testing.assert_close(weight[2], space.centroid(weight[:2]), atol=1e-6, rtol=0)
-    train(classifier)
+    train(classifier, 3)
     nodes = classifier.node_proxies()
     torch.testing.assert_close(nodes["a"], weight[2])
     torch.testing.assert_close(nodes["b"], space.centroid(weight[3:6]))
@@ -62,6 +62,7 @@ def test_the_class_tree_recovers_the_groups(model):
     [
         ({"hierarchy": rh.Hierarchy(random_links(5))}, "name 9 nodes"),
         ({"hierarchy_weight": 1}, "there is no hierarchy"),
+        ({"hierarchy": TREE, "dim": 1}, "dim with a hierarchy must be a whole number of at least 2"),
     ],
 )
 def test_bad_options_are_named(options, message):
@@ -71,7 +72,7 @@ def test_bad_options_are_named(options, message):
 
 def test_with_few_dimensions_the_pull_is_shared_between_anchors_and_relatives(model, dtype):
     classifier = rh.nn.ProxyClassifier(6, 9, head="linear", dim=3, manifold=model, hierarchy=TREE, hierarchy_weight=2)
-    train(classifier.to(dtype), 10)
+    train(classifier.to(dtype), 3)
     space, proxies = classifier.manifold, classifier.proxies
     x, labels = torch.randn(9, 6, dtype=dtype), torch.arange(9)
     fade = {(i, j): math.exp(-(2 if i // 3 == j // 3 else 4) / 2) for i in range(9) for j in range(9) if i != j}

@@ -7,7 +7,8 @@ from torch.overrides import TorchFunctionMode
 
 import riemhbp as rh
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.nn import _many_classes
+from riemhbp.embedding import _neighbours
+from riemhbp.nn import _classifier, _many_classes
 
 CLASSES = 2100
 CASES = {
@@ -23,14 +24,14 @@ CASES = {
 
 @pytest.fixture(autouse=True)
 def _small_tiles(monkeypatch):
-    monkeypatch.setattr(_many_classes, "_CPU_TILE", (160, 256))
+    monkeypatch.setattr(_many_classes, "_CPU_TILE", (40, 600))
 
 
-def build(model, dtype, **options):
+def build(model, dtype, rows=60, **options):
     options = {"head": "linear", "dim": 16, "manifold": model, "c": 2.0} | options
-    classifier, x = rh.nn.ProxyClassifier(6, CLASSES, **options).to(dtype).eval(), torch.randn(300, 6, dtype=dtype)
+    classifier, x = rh.nn.ProxyClassifier(6, CLASSES, **options).to(dtype).eval(), torch.randn(rows, 6, dtype=dtype)
     classifier.proxies.set_to_centroids(classifier.head(x[:2]), torch.tensor([0, CLASSES - 1]))  # at distance zero
-    return classifier, x.requires_grad_(), torch.randint(CLASSES, (300,))
+    return classifier, x.requires_grad_(), torch.randint(CLASSES, (rows,))
 
 
 @pytest.mark.parametrize("options", CASES.values(), ids=CASES)
@@ -45,6 +46,16 @@ def test_the_loss_and_its_gradients_are_the_plain_ones(model, dtype, options):
         assert (ours - theirs).norm() <= (1e-4 if dtype == torch.float32 else 1e-11) * theirs.norm()
 
 
+def test_a_frozen_learnable_curvature_gives_the_gradients_of_a_fixed_one(model):
+    gradients = []
+    for learnable in (False, True):
+        torch.manual_seed(0)
+        classifier, x, labels = build(model, torch.float64, learn_curvature=learnable)
+        classifier.manifold.requires_grad_(False)
+        gradients.append(torch.autograd.grad(classifier.loss(x[2:], labels[2:]), [x, classifier.proxies.weight]))
+    torch.testing.assert_close(*gradients)
+
+
 def test_gradients_are_finite_at_distance_zero_and_under_autocast(model):
     classifier, x, labels = build(model, torch.float32)
     plain = classifier.loss(x, labels)
@@ -57,14 +68,16 @@ def test_gradients_are_finite_at_distance_zero_and_under_autocast(model):
 
 @pytest.mark.parametrize("k", [1, 5, 1500])
 @pytest.mark.parametrize("case", ["geodesic", "squared", "bilinear"])
-def test_topk_is_that_of_the_logits(model, dtype, k, case):
+def test_topk_is_that_of_the_logits(model, dtype, k, case, monkeypatch):
+    monkeypatch.setattr(_classifier, "_TOPK_COORDINATES", 5 * 16)  # five rows at a time
     classifier, x, _ = build(model, dtype, **CASES[case])
-    (values, classes), logits = classifier.topk(x.view(3, 100, 6), k), classifier(x.view(3, 100, 6))
+    x = x[:12].view(3, 4, 6)
+    (values, classes), logits = classifier.topk(x, k), classifier(x)
     torch.testing.assert_close(values, logits.topk(k).values)
     torch.testing.assert_close(values, logits.gather(2, classes))
 
 
-def test_no_tensor_has_samples_times_classes_entries(model):
+def test_no_tensor_has_samples_times_classes_entries(model, monkeypatch):
     class Largest(TorchFunctionMode):
         size = 0
 
@@ -73,7 +86,8 @@ def test_no_tensor_has_samples_times_classes_entries(model):
             self.size = max(self.size, result.numel() if isinstance(result, torch.Tensor) else 0)
             return result
 
-    classifier, x, labels = build(model, torch.float32)
+    monkeypatch.setattr(_neighbours, "_CPU_TILE", 2**16)
+    classifier, x, labels = build(model, torch.float32, rows=300)
     with Largest() as seen:
         classifier.loss(x, labels).backward()
         classifier.topk(x, 3)
