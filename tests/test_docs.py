@@ -1,24 +1,43 @@
-"""Each page's examples run in order in an empty folder. A block with a title is a file."""
+"""Each page's examples run in order in an empty folder. A block with a title is a file.
+
+Training on graphs takes most of the examples' time. So the usual run cuts it to a few epochs, and the slow run repeats
+those pages in full.
+"""
 
 import re
 import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from typer.main import get_command
 
+import riemhbp as rh
 from riemhbp.cli import _app
 
 ROOT = Path(__file__).parents[1]
 PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 COMMANDS = get_command(_app).commands
+FENCED_BLOCK = re.compile(r'```(\w+)(?: title="(.*?)")?\n(.*?)```', re.DOTALL)
+TRAINS_ON_A_GRAPH = re.compile(r"riemhbp (classify|link)|graph\.(classify|predict_links)")
+FEW_EPOCHS = 3
 
 
-def examples(name):
-    blocks = re.findall(r'```(\w+)(?: title="(.*?)")?\n(.*?)```', PAGES[name].read_text("utf-8"), re.DOTALL)
-    return [(language, title, code) for language, title, code in blocks if title or language in ("python", "sh")]
+class Example(NamedTuple):
+    language: str
+    title: str
+    code: str
+
+
+def examples(page):
+    blocks = [Example(*block) for block in FENCED_BLOCK.findall(PAGES[page].read_text("utf-8"))]
+    return [block for block in blocks if block.title or block.language in ("python", "sh")]
+
+
+def trains_on_a_graph(page):
+    return any(TRAINS_ON_A_GRAPH.search(example.code) for example in examples(page))
 
 
 def parse(name, *arguments):
@@ -30,7 +49,8 @@ def shell(line, command):
     program, *arguments = shlex.split(line, comments=True)
     if program == "riemhbp":
         status, _, errors = command(*arguments)
-        assert (status, "Warning" in errors) == (0, False), f"{line}\n{errors}"
+        assert status == 0, f"{line}\n{errors}"
+        assert "Warning" not in errors, f"{line}\n{errors}"
     elif program == "torchrun":
         parse(*arguments[arguments.index("riemhbp") + 1 :])
     elif program == "python":
@@ -41,29 +61,62 @@ def shell(line, command):
         assert program in ("pip", ".venv/bin/tox", ".venv/bin/pre-commit", ".venv/bin/pytest")
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("name", list(filter(examples, PAGES)))
-def test_the_examples_run_without_a_warning(name, command, tmp_path, monkeypatch):
+@pytest.fixture
+def run_examples(command, tmp_path, monkeypatch):
+    """Runs a page's examples. Its Python blocks share their variables."""
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for language, title, code in examples(name):
-        if title:
-            Path(title).write_text(code, "utf-8")
-        elif language == "sh":
-            for line in code.replace("\\\n", "").splitlines():
-                shell(line, command)
-        elif "gensim" not in code or sys.version_info < (3, 14):
-            exec(code, names)
+
+    def run(page):
+        variables = {}
+        for language, title, code in examples(page):
+            if title:
+                Path(title).write_text(code, "utf-8")
+            elif language == "sh":
+                for line in code.replace("\\\n", "").splitlines():
+                    shell(line, command)
+            elif "gensim" not in code or sys.version_info < (3, 14):  # gensim has no release for Python 3.14
+                exec(code, variables)
+
+    return run
+
+
+@pytest.fixture
+def few_epochs(monkeypatch):
+    """Every recipe is checked as it was written, and then cut short."""
+    check = rh.graph.Recipe.__post_init__
+
+    def check_and_shorten(recipe, *arguments):
+        check(recipe, *arguments)
+        object.__setattr__(recipe, "epochs", min(recipe.epochs, FEW_EPOCHS))
+
+    monkeypatch.setattr(rh.graph.Recipe, "__post_init__", check_and_shorten)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)))
+def test_the_examples_run_without_a_warning(page, run_examples, request):
+    if trains_on_a_graph(page):
+        request.getfixturevalue("few_epochs")
+    run_examples(page)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("page", list(filter(trains_on_a_graph, PAGES)))
+def test_the_examples_on_graphs_run_in_full_without_a_warning(page, run_examples):
+    run_examples(page)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_commands_help_has_an_example_that_parses(name, command):
-    example = re.search(r"Example: riemhbp (.*?)\n\n", command(name, "--help")[1], re.DOTALL)[1].split()
+    _, help_text, _ = command(name, "--help")
+    example = re.search(r"Example: riemhbp (.*?)\n\n", help_text, re.DOTALL)[1].split()
     assert example[0] == name
     parse(*example)
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_links_lead_to_files(name):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[name].read_text("utf-8"))
-    assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files(page):
+    prose = FENCED_BLOCK.sub("", PAGES[page].read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
