@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test docs
+.PHONY: demo test slow docs
 
 demo: .venv/.runtime
 	$(BIN)/riemhbp classify digits
@@ -12,6 +12,9 @@ demo: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/tox run-parallel --parallel 2 --parallel-no-spinner
+
+slow: .venv/.dev
+	$(BIN)/tox run -e slow
 
 docs: .venv/.dev
 	$(BIN)/tox run -e docs

@@ -15,11 +15,9 @@ MOVED = {
         "DivergenceError": "riemhbp._runtime.errors:DivergenceError",
         "InputError": "riemhbp._runtime.errors:InputError",
     },
-    # nn
     "riemhbp.nn._bilinear": {"BilinearHead": "riemhbp.nn:BilinearHead"},
     "riemhbp.nn._head": {"Head": "riemhbp.nn._heads._base:Head", "LinearHead": "riemhbp.nn:LinearHead"},
     "riemhbp.nn._low_rank": {"KRHead": "riemhbp.nn:KRHead", "MaclaurinHead": "riemhbp.nn:MaclaurinHead"},
-    # graph
     "riemhbp.graph._backbones": {"Convolutions": "riemhbp.graph._backbones._released:Convolutions"},
     "riemhbp.graph._classify": {"Classification": "riemhbp.graph:Classification"},
     "riemhbp.graph._features": {"Preparation": "riemhbp.graph._data._preparation:Preparation"},
@@ -34,7 +32,6 @@ MOVED = {
         "NodeClassifier": "riemhbp.graph:NodeClassifier",
         "Softmax": "riemhbp.nn._internal:Softmax",
     },
-    # others
 }
 
 # Old modules whose name a package now has. They get no stand-in: the package's `__getattr__` calls `moved_class`.

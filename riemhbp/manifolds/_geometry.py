@@ -1,7 +1,7 @@
 """What all three manifolds offer, written once over the hyperboloid's spatial coordinates."""
 
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -9,7 +9,7 @@ from torch import Tensor
 from riemhbp._runtime.errors import InputError, check_choice
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds import _pairwise, _sheet
-from riemhbp.manifolds._arithmetic import dot, sinhc
+from riemhbp.manifolds._arithmetic import dot
 from riemhbp.manifolds._ball_points import ball_point, checked_gap
 from riemhbp.manifolds._checks import check_finite, check_shapes, result_dtype, rounded
 
@@ -44,17 +44,6 @@ class Geometry(geoopt.Manifold):
 
     def _geodesic(self, squared: Tensor) -> Tensor:
         raise NotImplementedError
-
-    def _snapshot(self) -> Self:
-        """A copy on the CPU with a fixed curvature, which later changes to this one do not reach."""
-        return type(self)()
-
-    def _following_c(self, x: Tensor) -> Tensor:
-        """Learned points ``x``, with the gradient by c that comes from carrying them along when c changes."""
-        if not self.learnable or not torch.is_grad_enabled():
-            return x
-        carried = self.from_tangent(self.to_tangent(x.double()).detach())
-        return x + (carried - carried.detach()).to(x.dtype)
 
     def _check(self, *points: Tensor, axes: int = 1) -> None:
         check_shapes(*points, axes=axes, width=1 + self._extra_coordinates)
@@ -113,48 +102,6 @@ class Geometry(geoopt.Manifold):
             products, dot(s, s), dot(t, t).mT, self.c, exact, width=x.shape[-1], dtype=result_dtype(x, y)
         )
         return rounded(self._as_distance(squared, distance), x, y)
-
-    def _pairwise_implicit(
-        self, squares: Tensor, products: Callable[[Tensor], Tensor], rows: Callable[[Tensor], Tensor], y: Tensor
-    ) -> Tensor:
-        """The float64 matrix D from ``from_tangent(v)`` to the points ``y``, for a ``v`` too wide to build.
-
-        Args:
-            squares: |v|², ``(n, 1)``.
-            products: Maps a matrix ``t`` of shape ``(m, dim)`` to ``v @ t.T``.
-            rows: Builds the given rows of ``v``, for the few pairs that need them.
-        """
-        c, t = self.c, self._spatial(y)
-        stretch = sinhc(c * squares)
-
-        def exact(index: tuple[Tensor, ...]) -> Tensor:
-            return _sheet.squared_lorentzian(stretch[index[0]] * rows(index[0]), t[index[1]], c).squeeze(-1)
-
-        return _pairwise.from_products(
-            stretch * products(t), stretch.square() * squares, dot(t, t).T, c, exact, width=t.shape[1], dtype=y.dtype
-        )
-
-    def _between_implicit(
-        self, products: Tensor, left: Tensor, right: Tensor, pairs: Callable[[tuple[Tensor, ...]], Tensor], dim: int
-    ) -> Tensor:
-        """The same between ``from_tangent(v)`` and ``from_tangent(w)``, both too wide to build.
-
-        Args:
-            products: v·w, ``(..., n, m)``.
-            left: |v|², ``(..., n, 1)``.
-            right: |w|², ``(..., 1, m)``.
-            pairs: Builds v and w at an index into ``products``, ``(2, pairs, dim)``.
-        """
-        c = self.c
-        a, b = sinhc(c * left), sinhc(c * right)
-
-        def exact(index: tuple[Tensor, ...]) -> Tensor:
-            s, t = (tangents := pairs(index)) * sinhc(c * dot(tangents, tangents))
-            return _sheet.squared_lorentzian(s, t, c).squeeze(-1)
-
-        return _pairwise.from_products(
-            a * products * b, a.square() * left, b.square() * right, c, exact, width=dim, dtype=products.dtype
-        )
 
     def centroid(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
         """The point with the least weighted sum of squared Lorentzian distances to ``x``, in closed form.

@@ -42,14 +42,6 @@ class Hyperbolic(Geometry):
     def c(self) -> Tensor:
         return self.log_c.exp() if self.learnable else self.fixed_c
 
-    def _snapshot(self) -> Self:
-        return type(self)(self.c)
-
-    def _carry(self, old: Self, x: Tensor, *vectors: Tensor) -> list[Tensor]:
-        """Points of ``old`` and tangent vectors at them, brought here. Tangent and frame coordinates stay the same."""
-        moved = self._point(_sheet.from_tangent(old.to_tangent(x.double()), self.c), x)
-        return [moved, *(rounded(self._from_frame(moved, old._to_frame(x, u)), u) for u in vectors)]
-
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Follow a module to its device but stay in float64: rounding c would move the ball's boundary."""
 

@@ -3,6 +3,7 @@
 from riemhbp.manifolds._checks import all_finite, as_matrix, check_finite, result_dtype, rounded
 from riemhbp.manifolds._geometry import DISTANCES, Geometry
 from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
+from riemhbp.manifolds._internal.argument import MANIFOLDS, resolve
 from riemhbp.manifolds._internal.coordinates import Polar, check_points, from_spatial, polar, radius, spatial
 from riemhbp.manifolds._internal.curvature import (
     carry,
@@ -21,7 +22,6 @@ from riemhbp.manifolds._internal.distances import (
     fused_geodesic,
     pairwise_implicit,
 )
-from riemhbp.manifolds._internal.resolve import MANIFOLDS, resolve
 from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
 
 __all__ = [
