@@ -1,7 +1,7 @@
 """Each page's examples run in order in an empty folder. A block with a title is a file.
 
-Training on graphs takes most of the examples' time. So the usual run cuts it to a few epochs, and the slow run repeats
-those pages in full.
+Training graph models and estimators takes most of the examples' time. So the usual run cuts it to a few epochs, and the
+slow run repeats those pages in full.
 """
 
 import re
@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 COMMANDS = get_command(_app).commands
 FENCED_BLOCK = re.compile(r'```(\w+)(?: title="(.*?)")?\n(.*?)```', re.DOTALL)
-TRAINS_ON_A_GRAPH = re.compile(r"riemhbp (classify|link)|graph\.(classify|predict_links)")
+LONG_TRAINING = re.compile(r"riemhbp (classify|link)|graph\.(classify|predict_links)|HyperbolicClassifier")
 FEW_EPOCHS = 3
 
 
@@ -36,8 +36,8 @@ def examples(page):
     return [block for block in blocks if block.title or block.language in ("python", "sh")]
 
 
-def trains_on_a_graph(page):
-    return any(TRAINS_ON_A_GRAPH.search(example.code) for example in examples(page))
+def trains_long(page):
+    return any(LONG_TRAINING.search(example.code) for example in examples(page))
 
 
 def parse(name, *arguments):
@@ -82,7 +82,7 @@ def run_examples(command, tmp_path, monkeypatch):
 
 @pytest.fixture
 def few_epochs(monkeypatch):
-    """Every recipe is checked as it was written, and then cut short."""
+    """Every recipe is checked as it was written, and then cut short. The estimator gets a lower default."""
     check = rh.graph.Recipe.__post_init__
 
     def check_and_shorten(recipe, *arguments):
@@ -90,20 +90,21 @@ def few_epochs(monkeypatch):
         object.__setattr__(recipe, "epochs", min(recipe.epochs, FEW_EPOCHS))
 
     monkeypatch.setattr(rh.graph.Recipe, "__post_init__", check_and_shorten)
+    monkeypatch.setitem(rh.HyperbolicClassifier.__init__.__kwdefaults__, "max_iter", FEW_EPOCHS)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)))
 def test_the_examples_run_without_a_warning(page, run_examples, request):
-    if trains_on_a_graph(page):
+    if trains_long(page):
         request.getfixturevalue("few_epochs")
     run_examples(page)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", list(filter(trains_on_a_graph, PAGES)))
-def test_the_examples_on_graphs_run_in_full_without_a_warning(page, run_examples):
+@pytest.mark.parametrize("page", list(filter(trains_long, PAGES)))
+def test_the_examples_that_train_long_run_in_full_without_a_warning(page, run_examples):
     run_examples(page)
 
 
