@@ -4,6 +4,8 @@ These modules import numpy, torch and the rest of the library only inside a comm
 ``--help`` answers at once. A command checks what it can before long work, and saves its files before it prints.
 """
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import NoReturn
@@ -45,6 +47,7 @@ def _riemhbp() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input or a lack of memory exits with status 2, and training that diverges with 1."""
+    _skip_collection_at_exit()
     with tolerant_streams(), warnings.catch_warnings(), announcing_compilation():
         warnings.showwarning = _show_warning
         try:
@@ -57,6 +60,15 @@ def main(arguments: list[str] | None = None) -> None:
             if not _is_out_of_memory(error):
                 raise
             _fail(_memory_message(error), _BAD_INPUT)
+
+
+def _skip_collection_at_exit() -> None:
+    """As it exits, Python searches all of torch's and numba's objects for cycles, which is a quarter of a short run.
+
+    It leaves frozen objects out of that search. Nothing is lost, because every file is closed by then.
+    """
+    atexit.unregister(gc.freeze)  # `main` may be called many times in one process
+    atexit.register(gc.freeze)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
