@@ -42,6 +42,10 @@ _LEAST_MASS = 1e-300  # keeps M + m above 0
 _BITS_OF_ONE = 0x3F800000  # the float32 1, read as an integer
 _LOG_PER_BIT = float32(math.log(2) / 2**23)  # a float32 doubles when that integer rises by 2²³
 
+# The steps of the kernel take only the arrays that they use, because numba compiles each field of a tuple slowly.
+_Pair = tuple[np.ndarray, np.ndarray]  # an array about the points, and one about the gaps
+_Group = tuple[np.ndarray, np.ndarray, np.ndarray]  # a query's negatives or its ancestors: nodes, scores and slopes
+
 
 class _Scratch(NamedTuple):
     """One worker's values for the query at hand. The ancestors' are in the order of the query's row in the layout."""
@@ -98,7 +102,7 @@ def _accumulate(
     hop_weights: np.ndarray,
     scratch: _Scratch,
 ) -> None:
-    geometry = (state.points, state.inverse_gap)
+    points_and_gaps = (state.points, state.inverse_gap)
     gradients = (state.point_gradients[worker], state.gap_gradients[worker])
     floor = float32(tuning.score_floor)
     for block in range(worker * BLOCK, len(queries), workers * BLOCK):
@@ -108,17 +112,17 @@ def _accumulate(
             negatives = (state.negatives[query], scratch.negative_scores, scratch.negative_slopes)
             ancestors = (layout.ancestors[row], scratch.ancestor_scores, scratch.ancestor_slopes)
 
-            _find_scores(geometry, query, negatives, floor)
-            _find_scores(geometry, query, ancestors, floor)
+            _find_scores(points_and_gaps, query, negatives, floor)
+            _find_scores(points_and_gaps, query, ancestors, floor)
             _find_ranking_slopes(negatives, ancestors, tuning)
             _add_order_slopes(scratch, layout.hops[row], layout.below[row], hop_weights)
-            _add_gradients(geometry, query, negatives, floor, query_weights[query], gradients)
-            _add_gradients(geometry, query, ancestors, floor, query_weights[query], gradients)
+            _add_gradients(points_and_gaps, query, negatives, floor, query_weights[query], gradients)
+            _add_gradients(points_and_gaps, query, ancestors, floor, query_weights[query], gradients)
 
 
 @inline
-def _find_scores(geometry: Any, query: int, group: Any, floor: float32) -> None:
-    points, inverse_gap = geometry
+def _find_scores(points_and_gaps: _Pair, query: int, group: _Group, floor: float32) -> None:
+    points, inverse_gap = points_and_gaps
     nodes, scores, _ = group
     query_point = load(points, query)
     for i in range(len(nodes)):
@@ -126,7 +130,7 @@ def _find_scores(geometry: Any, query: int, group: Any, floor: float32) -> None:
 
 
 @inline
-def _find_ranking_slopes(negatives: Any, ancestors: Any, tuning: Tuning) -> None:
+def _find_ranking_slopes(negatives: _Group, ancestors: _Group, tuning: Tuning) -> None:
     """The slopes of the ranking term.
 
     slope_a = F'(b_a) x_a / (1 + x_a),    slope_n = -(Σ_a slope_a) s_n⁻⁴ / crowding,    crowding = Σ_n s_n⁻⁴.
@@ -180,12 +184,14 @@ def _add_order_slopes(scratch: _Scratch, hops: np.ndarray, below: np.ndarray, ho
 
 
 @inline
-def _add_gradients(geometry: Any, query: int, group: Any, floor: float32, weight: float32, gradients: Any) -> None:
+def _add_gradients(
+    points_and_gaps: _Pair, query: int, group: _Group, floor: float32, weight: float32, gradients: _Pair
+) -> None:
     """The chain rule, from the slopes to the points and the log gaps.
 
     ∂s/∂p_node = -∂s/∂p_query = 2 (p_node - p_query) / gap_node,    ∂s/∂log gap_node = -(s - floor).
     """
-    points, inverse_gap = geometry
+    points, inverse_gap = points_and_gaps
     nodes, scores, slopes = group
     point_gradients, gap_gradients = gradients
     virtual = len(points) - 1

@@ -88,15 +88,7 @@ def _mine(
                 for node in ancestors:
                     if node != parent:
                         _offer_siblings(search, query, point, first_child[node], inner_child_count[node], window)
-                slot = 0
-                while slot < NEGATIVES:
-                    if search.opened[slot]:
-                        slot += 1
-                        continue
-                    search.opened[slot] = True
-                    node = search.beam[slot]
-                    _offer_siblings(search, query, point, first_child[node], inner_child_count[node], window)
-                    slot = 0  # a child may have entered anywhere
+                _open_beam(search, query, point, first_child, inner_child_count, window)
 
             for i in range(NEGATIVES):
                 negatives[query, i] = search.beam[i]
@@ -115,6 +107,22 @@ def _begin(search: _Search, query: int, point: Any, ancestors: np.ndarray) -> No
         search.beam[i] = virtual
         search.scores[i] = _REACH * farthest
         search.opened[i] = True
+
+
+@inline
+def _open_beam(
+    search: _Search, query: int, point: Any, first_child: np.ndarray, inner_child_count: np.ndarray, window: int
+) -> None:
+    """Offer the inner children of the nearest node in the beam that has not been opened, until none is left."""
+    slot = 0
+    while slot < NEGATIVES:
+        if search.opened[slot]:
+            slot += 1
+            continue
+        search.opened[slot] = True
+        node = search.beam[slot]
+        _offer_siblings(search, query, point, first_child[node], inner_child_count[node], window)
+        slot = 0  # a child may have entered anywhere
 
 
 @inline
