@@ -32,6 +32,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: make slow
+      - run: HYPOTHESIS_PROFILE=long make test
 
   wider:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
