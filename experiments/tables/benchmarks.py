@@ -92,6 +92,22 @@ def accuracy(case: str) -> Rows:
     yield ["storage", *storage]
 
 
+def every_method(part: str) -> Rows:
+    """``part`` is ``methods`` or ``ill_conditioned``."""
+    runs = results("benchmark_every_method")
+    titles = {
+        "lorentz/float32": "Lorentz, float32",
+        "poincare/float32": "Ball, float32",
+        "lorentz/float64": "Lorentz, float64",
+        "poincare/float64": "Ball, float64",
+    }
+    yield ["", *titles.values()]
+    columns = [runs[case][part] for case in titles]
+    for name in columns[0]:
+        cells = [" / ".join(map(_error, column[name].values())) for column in columns]
+        yield [f"`{name}`" if part == "methods" else name, *cells]
+
+
 def _ours_and_geoopts(run: dict[str, Any], operation: str) -> str:
     text = _error(run["ours"][operation])
     if operation in run["geoopt"]:
@@ -110,4 +126,5 @@ TABLES = {
     "sampled_speed": sampled_speed,
     "many_classes": many_classes,
     "accuracy": accuracy,
+    "every_method": every_method,
 }

@@ -1,9 +1,11 @@
 """Float64 building blocks that keep their digits, and their gradients, where the plain formula does not."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+
+from riemhbp.manifolds._transforms import is_recording, is_transformed
 
 _SERIES_BELOW = 1e-4  # here the first dropped term of each series is below float64's rounding
 _VELTKAMP = 2**27 + 1  # splits a float64 into two halves of 26 bits
@@ -16,12 +18,23 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
     return (x * y).sum(-1, keepdim=True)
 
 
+def _sinh(z: Tensor) -> Tensor:
+    """onnxruntime has no sinh in float64."""
+    return (z.expm1() - (-z).expm1()) / 2
+
+
+def _asinh(z: Tensor) -> Tensor:
+    """log(z + √(1 + z²)) for z ≥ 0. onnxruntime has no asinh in float64."""
+    square = z.square()
+    return (z + square / (1 + (1 + square).sqrt())).log1p()
+
+
 def sinhc(square: Tensor) -> Tensor:
     """sinh(z) / z as a smooth function of z²."""
     small = square < _SERIES_BELOW
     z = square.masked_fill(small, 1).sqrt()
     series = 1 + square / 6 * (1 + square / 20)
-    return torch.where(small, series, z.sinh() / z)
+    return torch.where(small, series, _sinh(z) / z)
 
 
 def asinhc(square: Tensor) -> Tensor:
@@ -30,7 +43,7 @@ def asinhc(square: Tensor) -> Tensor:
     z = square.masked_fill(small, 1).sqrt()
     tiny = square.masked_fill(~small, 0)
     series = 1 - tiny * (1 / 6 - tiny * (3 / 40 - tiny * 5 / 112))
-    return torch.where(small, series, z.asinh() / z)
+    return torch.where(small, series, _asinh(z) / z)
 
 
 def root(square: Tensor) -> Tensor:
@@ -39,15 +52,23 @@ def root(square: Tensor) -> Tensor:
     return square.masked_fill(zero, 1).sqrt().masked_fill(zero, 0)
 
 
-class ArcLength(torch.autograd.Function):
-    """2 asinh(√D / 2), the geodesic distance at c = 1, with a zero subgradient at D = 0.
+def arc_length(squared: Tensor) -> Tensor:
+    """2 asinh(√D / 2), the geodesic distance at c = 1, with a zero subgradient at D = 0."""
+    if is_recording() or is_transformed(squared):
+        return 2 * _asinh(root(squared) / 2)
+    return ArcLength.apply(squared)
 
-    It is computed as log(1 + D / 2 + √(D (1 + D / 4))). Its derivative is 1 / √(D (D + 4)).
+
+class ArcLength(torch.autograd.Function):
+    """``arc_length`` with fewer temporaries, as log(1 + D / 2 + √(D (1 + D / 4))).
+
+    Its derivative is 1 / √(D (D + 4)).
     """
 
     @staticmethod
     def forward(ctx: Any, squared: Tensor) -> Tensor:
         ctx.save_for_backward(squared)
+        ctx.save_for_forward(squared)
         sinh = (squared / 4).add_(1).sqrt_().mul_(squared.sqrt())
         return sinh.add_(squared, alpha=0.5).log1p_()  # log1p is vectorised on the CPU, and asinh is not
 
@@ -58,6 +79,8 @@ class ArcLength(torch.autograd.Function):
         squared = squared.masked_fill(zero, 1)
         return (grad * squared.rsqrt() * (squared + 4).rsqrt()).masked_fill_(zero, 0)
 
+    jvp = backward  # each entry depends on one entry alone, so both modes multiply by the same derivative
+
 
 def leading_half(x: Tensor) -> Tensor:
     """The first 26 bits of ``x``, as a constant (Veltkamp's split). Products of halves are exact."""
@@ -66,19 +89,32 @@ def leading_half(x: Tensor) -> Tensor:
     return spread - (spread - x)
 
 
-def reject(x: Tensor, axis: Tensor) -> Tensor:
-    """``x`` minus the multiple of ``axis`` that leaves it orthogonal, right to about 1e-24 of ``|x|``.
+class Split(NamedTuple):
+    """A vector as (coarse + fine) · axis + across. The multiple has two parts, since one float64 cannot hold it."""
+
+    coarse: Tensor
+    fine: Tensor
+    across: Tensor
+
+
+def split(x: Tensor, axis: Tensor) -> Split:
+    """``x`` as a multiple of ``axis`` and an orthogonal rest, which is right to about 1e-24 of ``|x|``.
 
     Far out, distance hangs on an angle that one plain projection would round away. The multiple is a constant
     to autograd, so callers use formulas that hold for every multiple, or a constant axis.
     """
     fixed = axis.detach()
     square = dot(fixed, fixed).clamp_min(_TINY_SQUARE)
-    coarse_multiple = leading_half(dot(x.detach(), fixed) / square)
+    coarse = leading_half(dot(x.detach(), fixed) / square)
     head = leading_half(axis)
-    rest = x - coarse_multiple * head - coarse_multiple * (axis - head)  # both products are exact
-    fine_multiple = dot(rest.detach(), fixed) / square
-    return rest - fine_multiple * axis
+    rest = x - coarse * head - coarse * (axis - head)  # both products are exact
+    fine = dot(rest.detach(), fixed) / square
+    return Split(coarse, fine, rest - fine * axis)
+
+
+def reject(x: Tensor, axis: Tensor) -> Tensor:
+    """The part of ``x`` that is orthogonal to ``axis``. See ``split``."""
+    return split(x, axis).across
 
 
 def ball_gap(p: Tensor, c: Tensor) -> Tensor:

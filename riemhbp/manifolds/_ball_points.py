@@ -1,12 +1,15 @@
 """Into and out of the Poincaré ball, which holds a point only up to some radius."""
 
+import math
+
 import torch
 from torch import Tensor
 
 from riemhbp._runtime.errors import InputError
 from riemhbp.manifolds import _sheet
 from riemhbp.manifolds._arithmetic import ball_gap, dot
-from riemhbp.manifolds._checks import check_finite, holds, result_dtype, rounded
+from riemhbp.manifolds._checks import check_finite, result_dtype, rounded
+from riemhbp.manifolds._transforms import holds
 
 # Past these radii, rounding a ball point can put it on the boundary.
 BALL_RADIUS_LIMIT = {torch.float32: 16.5, torch.float64: 35.0}
@@ -15,11 +18,9 @@ _SLACK = 1e-6  # so that a point right at the limit passes, whichever way its ra
 
 def checked_gap(p: Tensor, c: Tensor) -> Tensor:
     """1 - c|p|² in float64, or an error that names the first point outside the ball."""
-    if c == 0:
-        return torch.ones_like(p[..., :1], dtype=torch.float64)
     gap = ball_gap(p.double(), c)
     inside = gap[..., 0] > 0
-    if inside.all():
+    if holds(inside, "A point is not inside the Poincaré ball"):
         return gap
     check_finite("Coordinates", p)
     where = (~inside).nonzero()[0].tolist()
@@ -33,8 +34,8 @@ def ball_point(s: Tensor, c: Tensor, *inputs: Tensor) -> Tensor:
     """The ball point of spatial coordinates, or an error if the type of ``inputs`` cannot hold it."""
     dtype = result_dtype(*inputs)
     limit = BALL_RADIUS_LIMIT[dtype]
-    radius = (c * dot(s, s)).detach().sqrt().asinh()
-    too_far = radius > limit + _SLACK
+    sinh_radius = (c * dot(s, s)).detach().sqrt()
+    too_far = sinh_radius > math.sinh(limit + _SLACK)
     if holds(~too_far, "A point lies farther out than the Poincaré ball can hold"):
         return rounded(_sheet.to_ball(s, c), *inputs)
     advice = "Use the Lorentz model"
@@ -42,5 +43,5 @@ def ball_point(s: Tensor, c: Tensor, *inputs: Tensor) -> Tensor:
         advice += " or float64"
     raise InputError(
         f"The Poincaré ball holds points up to radius {limit} in {dtype}, and this one lies at "
-        f"{radius.max():.3g}. {advice}."
+        f"{sinh_radius.max().asinh():.3g}. {advice}."
     )

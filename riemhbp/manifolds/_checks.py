@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from riemhbp._runtime.errors import InputError
+from riemhbp.manifolds._transforms import holds, is_recording, is_transformed
 
 
 def result_dtype(*tensors: Tensor) -> torch.dtype:
@@ -15,16 +16,8 @@ def result_dtype(*tensors: Tensor) -> torch.dtype:
     return functools.reduce(torch.promote_types, (tensor.dtype for tensor in tensors), torch.float32)
 
 
-def holds(condition: Tensor, problem: str) -> bool:
-    """Whether all of ``condition`` is true. A compiled graph cannot branch on that, so it asserts it when it runs."""
-    if torch.compiler.is_compiling():
-        torch._assert_async(condition.all(), f"{problem}. Run without torch.compile for the details.")
-        return True
-    return bool(condition.all())
-
-
 def all_finite(x: Tensor) -> bool:
-    if torch.compiler.is_compiling():
+    if x.is_meta or is_recording() or is_transformed(x):
         return holds(x.isfinite(), "A feature or a coordinate is not finite")
     return bool(x.detach().sum().isfinite()) or bool(x.isfinite().all())  # the sum is quick, but can overflow
 

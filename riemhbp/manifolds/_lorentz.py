@@ -1,25 +1,22 @@
 """The Lorentz hyperboloid."""
 
-from typing import Any, Self
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from riemhbp._runtime.errors import check_positive
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds import _sheet
+from riemhbp.manifolds import _minkowski, _sheet
 from riemhbp.manifolds._arithmetic import dot
 from riemhbp.manifolds._checks import result_dtype, rounded
 from riemhbp.manifolds._hyperbolic import Hyperbolic
-
-_ROUNDINGS = 32  # a vector that is off the tangent space by at most so many rounding errors counts as tangent
 
 
 class Lorentz(Hyperbolic, geoopt.Lorentz):
     """The upper sheet of <x, x> = -1/c, with curvature -c.
 
-    A point has ``dim + 1`` coordinates, time first. The time coordinate is written for the caller's sake, but
-    recomputed from the others whenever it is needed.
+    A point has ``dim + 1`` coordinates, time first. The time coordinate of a point or a tangent vector is written for
+    the caller's sake, but recomputed from the others whenever it is needed.
 
     Args:
         c: Minus the curvature, above 0. geoopt's ``k`` and Law et al.'s beta are 1/c.
@@ -28,12 +25,7 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
 
     _key = "lorentz"
     _extra_coordinates = 1
-
-    @classmethod
-    def from_beta(cls, beta: float) -> Self:
-        """The hyperboloid <x, x> = -beta, as Law et al. write it."""
-        check_positive("beta", beta)
-        return cls(c=1 / beta)
+    _trial_radius: ClassVar = {torch.float32: 20.0, torch.float64: 40.0}  # where rounding moves a point by over 1
 
     @property
     def k(self) -> Tensor:
@@ -43,73 +35,70 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         return x[..., 1:].double()
 
     def _point(self, s: Tensor, *inputs: Tensor) -> Tensor:
-        return rounded(torch.cat([self._time(s), s], -1), *inputs)
+        return rounded(torch.cat([_minkowski.time(s, self.c), s], -1), *inputs)
+
+    def _to_frame(self, x: Tensor, u: Tensor) -> Tensor:
+        if result_dtype(x, u) == torch.float64:
+            return _sheet.to_frame_exactly(self._spatial(x), self._spatial(u), self.c)
+        return _sheet.to_frame(self._spatial(x), self._spatial(u), self.c)
+
+    def _vector(self, s: Tensor, w: Tensor) -> Tensor:
+        return torch.cat([self.c.sqrt() * dot(s, w), _sheet.from_frame(s, w, self.c)], -1)
 
     def _squared(self, x: Tensor, y: Tensor) -> Tensor:
         return _sheet.squared_lorentzian(self._spatial(x), self._spatial(y), self.c)
 
-    def _to_frame(self, x: Tensor, u: Tensor) -> Tensor:
-        return _sheet.to_frame(self._spatial(x), self._spatial(u), self.c)
+    def _view(self, x: Tensor, y: Tensor) -> _sheet.BallView:
+        return _sheet.ball_view(self._spatial(x), self._spatial(y), self.c)
 
-    def _from_frame(self, x: Tensor, w: Tensor) -> Tensor:
+    def _opposite(self, x: Tensor) -> Tensor:
+        return torch.cat([x[..., :1], -x[..., 1:]], -1)
+
+    def _origin_like(self, x: Tensor) -> Tensor:
+        zeros = torch.zeros_like(x[..., 1:], dtype=torch.float64)
+        return self._point(zeros, x)
+
+    def _riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
         s = self._spatial(x)
-        return torch.cat([self.c.sqrt() * dot(s, w), _sheet.from_frame(s, w, self.c)], -1)
+        by_spatial = self._spatial(gradient) + gradient[..., :1] * _minkowski.time_slope(s, self.c)
+        frame = _sheet.from_frame(s, by_spatial, self.c)  # that map is symmetric, so it is its own transpose
+        return self._vector(s, frame)
 
-    def _time(self, s: Tensor) -> Tensor:
-        """The time coordinate, √(1/c + |s|²)."""
-        return (self.k + dot(s, s)).sqrt()
+    def _projected(self, x: Tensor, v: Tensor) -> Tensor:
+        return _minkowski.projected(x, v, self.c)
 
-    def _time_slope(self, s: Tensor) -> Tensor:
-        """The derivative of the time coordinate by the spatial ones."""
-        return s / self._time(s)
-
-    def egrad2rgrad(self, x: Tensor, u: Tensor, *, dim: int = -1) -> Tensor:
-        def raise_index(x: Tensor, u: Tensor) -> Tensor:
-            s = self._spatial(x)
-            gradient = self._spatial(u) + u[..., :1] * self._time_slope(s)
-            frame = _sheet.from_frame(s, gradient, self.c)  # that map is symmetric, so it is its own transpose
-            return rounded(self._from_frame(x, frame), x, u)
-
-        return self._along(raise_index, x, u, dim=dim)
-
-    def projx(self, x: Tensor, *, dim: int = -1) -> Tensor:
-        return self._along(lambda x: self._point(self._spatial(x), x), x, dim=dim)
-
-    def proju(self, x: Tensor, v: Tensor, *, dim: int = -1) -> Tensor:
-        """The orthogonal projection. A vector that is tangent to within rounding keeps its spatial part."""
-
-        def project(x: Tensor, v: Tensor) -> Tensor:
-            s = self._spatial(x)
-            u = self._spatial(v)
-            slope = self._time_slope(s)
-            excess = dot(slope, u) - v[..., :1]
-            noise = _ROUNDINGS * torch.finfo(result_dtype(v)).eps * dot(slope.abs(), u.abs())
-            # Projecting would multiply rounding noise by cosh²(radius). Its value is dropped, its gradient kept.
-            excess = excess - torch.where(excess.abs() <= noise, excess, 0).detach()
-            u = u + self.c * excess * self._time(s) * s
-            return rounded(torch.cat([dot(slope, u), u], -1), x, v)
-
-        return self._along(project, x, v, dim=dim)
-
-    def expmap(self, x: Tensor, u: Tensor, *, norm_tan: bool = True, project: bool = True, dim: int = -1) -> Tensor:
-        if norm_tan:
-            u = self.proju(x, u, dim=dim)
-        return self.retr(x, u, dim=dim)
-
-    def random_normal(
-        self, *size: Any, mean: float | Tensor = 0, std: float | Tensor = 1, dtype: Any = None, device: Any = None
+    def inner(
+        self, x: Tensor | None, u: Tensor, v: Tensor | None = None, *, keepdim: bool = False, dim: int = -1
     ) -> Tensor:
-        noise = torch.randn(*size, dtype=dtype, device=device or self.c.device)
-        return geoopt.ManifoldTensor(self.expmap0(noise * std + mean), manifold=self)
+        """The Minkowski product <u, v> = u₁v₁ + … + uₙvₙ - u₀v₀ of any two vectors. By default ``v`` is ``u``.
 
-    random = random_normal
+        Far out that sum cancels. So two tangent vectors at ``x``, or two points, get an exact formula. ``x`` may be
+        ``None``.
+        """
+        vectors = [u, u if v is None else v]
+        if x is None:
+            return self._reduce(lambda u, v: _minkowski.product(u, v, self.c), *vectors, keepdim=keepdim, dim=dim)
+        return self._reduce(self._inner_at, x, *vectors, keepdim=keepdim, dim=dim)
+
+    def _inner_at(self, x: Tensor, u: Tensor, v: Tensor) -> Tensor:
+        return _minkowski.product_at(x, u, v, self._frame_product(x, u, v), self.c)
+
+    def inner0(self, v: Tensor, *, keepdim: bool = False, dim: int = -1) -> Tensor:
+        """The Minkowski product of the origin and any vector, -v₀ / √c."""
+        return self._reduce(lambda v: -v[..., :1].double() / self.c.sqrt(), v, keepdim=keepdim, dim=dim)
+
+    def _norm(self, x: Tensor, u: Tensor) -> Tensor:
+        return _minkowski.length(self._inner_at(x, u, u), u)
+
+    def _norm_without_point(self, u: Tensor) -> Tensor:
+        return _minkowski.length_without_point(u)
 
     def _check_point_on_manifold(
         self, x: Tensor, *, atol: float = 1e-5, rtol: float = 1e-5, dim: int = -1
     ) -> tuple[bool, str | None]:
         x = x.detach().movedim(dim, -1)
         stored = x[..., 0].double()
-        time = self._time(self._spatial(x)).squeeze(-1)
+        time = _minkowski.time(self._spatial(x), self.c).squeeze(-1)
         wrong = ~(torch.isclose(stored, time, atol=atol, rtol=rtol) & time.isfinite())
         if not wrong.any():
             return True, None
@@ -122,12 +111,7 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
     def _check_vector_on_tangent(
         self, x: Tensor, u: Tensor, *, atol: float = 1e-5, rtol: float = 1e-5, dim: int = -1
     ) -> tuple[bool, str | None]:
-        x = x.movedim(dim, -1)
-        u = u.movedim(dim, -1)
-        slope = self._time_slope(self._spatial(x))
-        spatial = self._spatial(u)
-        excess = dot(slope, spatial) - u[..., :1]
-        tolerance = atol + rtol * dot(slope.abs(), spatial.abs())
-        if (excess.abs() <= tolerance).all():
+        excess, size = _minkowski.time_excess(x.movedim(dim, -1), u.movedim(dim, -1), self.c)
+        if (excess.abs() <= atol + rtol * size).all():
             return True, None
         return False, "The Minkowski product of the point and the vector is not zero."

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from riemhbp.manifolds._arithmetic import dot
+from riemhbp.manifolds._transforms import anywhere, is_exporting, is_transformed
 
 CHUNK = 2**20  # elements in one temporary
 
@@ -64,12 +65,18 @@ def from_products(
     share = _NEAR_IN_FLOAT64 if dtype == torch.float64 else _NEAR_IN_FLOAT32
     with torch.no_grad():
         near = squared < bulk * share
+    if near.is_meta:
+        return squared
+    if is_exporting():
+        index = near.nonzero().unbind(1)
+        return squared.index_put(index, exact(index))
+    near = anywhere(near)
     if not near.any():
         return squared
-    index = near.nonzero()
-    chunks = index.split(max(1, CHUNK // width))
-    if len(chunks) == 1:
-        values = exact(index.unbind(1))
+    places = near.nonzero()
+    chunks = [chunk.unbind(1) for chunk in places.split(max(1, CHUNK // width))]
+    if len(chunks) == 1 or is_transformed(squared):  # torch.func cannot recompute
+        values = [exact(chunk) for chunk in chunks]
     else:  # recomputed in the backward pass, so that memory stays at one chunk
-        values = torch.cat([checkpoint(exact, chunk.unbind(1), use_reentrant=False) for chunk in chunks])
-    return squared.index_put_(index.unbind(1), values)
+        values = [checkpoint(exact, chunk, use_reentrant=False) for chunk in chunks]
+    return squared.index_put_(places.unbind(1), torch.cat(values))

@@ -1,7 +1,7 @@
 """What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
 
 from riemhbp.manifolds._checks import all_finite, as_matrix, check_finite, result_dtype, rounded
-from riemhbp.manifolds._geometry import DISTANCES, Geometry
+from riemhbp.manifolds._geometry import Geometry
 from riemhbp.manifolds._hyperbolic import LEARNED_C, Hyperbolic
 from riemhbp.manifolds._internal.argument import MANIFOLDS, resolve
 from riemhbp.manifolds._internal.coordinates import Polar, check_points, from_spatial, polar, radius, spatial
@@ -22,6 +22,7 @@ from riemhbp.manifolds._internal.distances import (
     fused_geodesic,
     pairwise_implicit,
 )
+from riemhbp.manifolds._methods.distances import DISTANCES
 from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
 
 __all__ = [

@@ -1,6 +1,7 @@
 """From what a user passes as ``manifold=`` to one of our manifolds."""
 
 import math
+import warnings
 from collections.abc import Callable
 
 from riemhbp._runtime.errors import InputError, check_choice, check_positive
@@ -18,6 +19,12 @@ def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry
     if isinstance(manifold, str):
         return _build(manifold, c)
     ours = _convert(manifold)
+    if ours.learnable and ours is not manifold:
+        warnings.warn(
+            f"geoopt's {type(manifold).__name__} is copied, so the copy learns a curvature of its own. "
+            f"To share one, use riemhbp.{type(ours).__name__}(c, learnable=True) everywhere.",
+            stacklevel=2,
+        )
     if c is not None and not math.isclose(c, ours.c.item(), rel_tol=1e-6):
         raise InputError(f"c={c} contradicts the given {ours}. Set the curvature in one place.")
     return ours

@@ -1,0 +1,1 @@
+"""The methods of every manifold, by topic. Each is written once, over the few hooks that ``Storage`` declares."""

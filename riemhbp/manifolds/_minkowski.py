@@ -1,0 +1,116 @@
+"""The few things that read the hyperboloid's stored time coordinate, because their argument may be any vector.
+
+Far out, that coordinate is only rounding noise on top of what the spatial ones imply. So a vector that is tangent, or
+on the sheet, to within rounding is taken to be exactly so. The results are float64.
+"""
+
+import warnings
+
+import torch
+from torch import Tensor
+
+from riemhbp._runtime.errors import InputError
+from riemhbp.manifolds import _sheet
+from riemhbp.manifolds._arithmetic import dot, root
+from riemhbp.manifolds._checks import result_dtype
+from riemhbp.manifolds._transforms import anywhere, holds, is_recording
+
+_ROUNDINGS = 32  # a time coordinate that is off by at most so many rounding errors is right
+_PLAIN_GRADIENT_BELOW = 100  # times the result. Up to there the plain sum's gradient keeps enough digits.
+_DOUBTFUL = 1e-3  # of a squared length. If rounding could have changed it by more, that gets a warning.
+
+
+def time(s: Tensor, c: Tensor) -> Tensor:
+    """The time coordinate of the point with these spatial ones, √(1/c + |s|²)."""
+    return (1 / c + dot(s, s)).sqrt()
+
+
+def time_slope(s: Tensor, c: Tensor) -> Tensor:
+    """The derivative of the time coordinate by the spatial ones."""
+    return s / time(s, c)
+
+
+def time_excess(x: Tensor, v: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+    """<x, v> / x₀, which is zero for a tangent vector, and the size of the terms that cancel in it."""
+    slope = time_slope(x[..., 1:].double(), c)
+    spatial = v[..., 1:].double()
+    return dot(slope, spatial) - v[..., :1], dot(slope.abs(), spatial.abs())
+
+
+def _noise(*tensors: Tensor) -> float:
+    """The relative error that storing the coarsest of these may have left."""
+    return _ROUNDINGS * max(torch.finfo(result_dtype(tensor)).eps for tensor in tensors)
+
+
+def projected(x: Tensor, v: Tensor, c: Tensor) -> Tensor:
+    """v + c <x, v> x, the orthogonal projection onto the tangent space."""
+    s = x[..., 1:].double()
+    excess, size = time_excess(x, v, c)
+    # Projecting would multiply rounding noise by cosh²(radius). Its value is dropped, and its gradient kept.
+    is_noise = excess.abs() <= _noise(v) * size
+    excess = excess - torch.where(is_noise, excess, 0).detach()
+    spatial = v[..., 1:].double() + c * excess * time(s, c) * s
+    return torch.cat([dot(time_slope(s, c), spatial), spatial], -1)
+
+
+def _plain_product(u: Tensor, v: Tensor) -> Tensor:
+    terms = u.double() * v.double()
+    return terms[..., 1:].sum(-1, keepdim=True) - terms[..., :1]
+
+
+def _is_point(v: Tensor, c: Tensor) -> Tensor:
+    expected = time(v[..., 1:].double(), c)
+    return (v[..., :1] - expected).abs() <= _noise(v) * expected
+
+
+def _is_tangent(x: Tensor, v: Tensor, c: Tensor) -> Tensor:
+    """Far out, ``x`` itself is tangent to within rounding. It still counts as the point."""
+    excess, size = time_excess(x, v, c)
+    is_x = (x == v).all(-1, keepdim=True)
+    return (excess.abs() <= _noise(x, v) * size) & ~is_x
+
+
+def product(u: Tensor, v: Tensor, c: Tensor) -> Tensor:
+    """<u, v>. Between two points it is -1/c - D / 2."""
+    between_points = -1 / c - _sheet.squared_lorentzian(u[..., 1:].double(), v[..., 1:].double(), c) / 2
+    return _refined(u, v, _is_point(u, c) & _is_point(v, c), between_points, _plain_product(u, v))
+
+
+def product_at(x: Tensor, u: Tensor, v: Tensor, between_frames: Tensor, c: Tensor) -> Tensor:
+    """``product``, which for two tangent vectors at ``x`` is that of their frame coordinates."""
+    return _refined(u, v, _is_tangent(x, u, c) & _is_tangent(x, v, c), between_frames, product(u, v, c))
+
+
+def _refined(u: Tensor, v: Tensor, applies: Tensor, exact: Tensor, general: Tensor) -> Tensor:
+    """``exact`` where it applies, and otherwise ``general``.
+
+    The exact formulas ignore the time coordinates, so their gradients are right only along the manifold. Where the
+    plain sum does not cancel, its gradient is kept, which is right in every direction.
+    """
+    cancels = (u[..., :1] * v[..., :1]).abs() > _PLAIN_GRADIENT_BELOW * (1 + exact.abs())
+    with_general_gradient = exact.detach() + (general - general.detach())
+    return torch.where(applies, torch.where(cancels, exact, with_general_gradient), general)
+
+
+def length(square: Tensor, u: Tensor) -> Tensor:
+    """The root of <u, u>, or an error if that is negative by more than rounding explains."""
+    problem = "A vector has no length, because its Minkowski square is negative"
+    if not holds(~(square < -_noise(u) * u[..., :1].double().square()), problem):
+        raise InputError(f"{problem}. It is not a tangent vector; for a point, use dist0.")
+    return root(square.clamp_min(0))
+
+
+def length_without_point(u: Tensor) -> Tensor:
+    """√<u, u> from the stored coordinates alone. Far out they no longer tell it, and that gets a warning."""
+    square = _plain_product(u, u)
+    result = length(square, u)
+    if u.is_meta or is_recording():
+        return result
+    rounding = torch.finfo(result_dtype(u)).eps * u[..., :1].double().square()
+    if anywhere(rounding > _DOUBTFUL * square.abs()).any():
+        warnings.warn(
+            "This far out, rounding has taken a tangent vector's length from its coordinates. "
+            "Call norm(x, u), which is exact.",
+            stacklevel=1,
+        )
+    return result
