@@ -15,8 +15,8 @@ _THOUSANDS_GAP = re.compile(r"(?<=\d)[\s'’](?=\d{3}\b)")  # as in 1 234 and 1'
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def parse_numbers(where: str, rows: list[Row], columns: dict[str, int]) -> np.ndarray:
-    """The named columns as finite float32. The whole table has one decimal mark, which some cell must settle."""
+def parse_numbers(where: str, rows: list[Row], columns: dict[str, int], dtype: type = np.float32) -> np.ndarray:
+    """The named columns, within float32's range. The whole table has one decimal mark, which some cell must settle."""
     table = [[row.cell(column) for column in columns.values()] for row in rows]
     distinct = dict.fromkeys(cell for cells in table for cell in cells)
     mark = _decimal_mark([_tidy(cell) for cell in distinct])
@@ -27,7 +27,7 @@ def parse_numbers(where: str, rows: list[Row], columns: dict[str, int]) -> np.nd
         except InputError as problem:
             row, title = _first_place(cell, rows, columns)
             raise InputError(f"{where}, line {row.line}, column {title!r}: {cell!r} {problem}.") from None
-    return np.array([[values[cell] for cell in cells] for cells in table], np.float32)
+    return np.array([[values[cell] for cell in cells] for cells in table], dtype)
 
 
 def is_number(cell: str) -> bool:

@@ -1,29 +1,37 @@
-"""Delimited text, as people and spreadsheets save it."""
+"""Tables in text files and workbooks, as people and spreadsheets save them."""
 
 import csv
 import io
 import itertools
 import os
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from riemhbp._io.atomic import replacing
-from riemhbp._runtime.errors import InputError
+from riemhbp._io.text import read_text
+from riemhbp._io.workbook import WORKBOOK_SUFFIXES, Grid, is_workbook, read_sheets
+from riemhbp._runtime.errors import InputError, given, refuse
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 TITLE_ROWS = 20  # a header must lie within the first so many rows
-_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}  # those that are found without being named
+# How databases, R, pandas and spreadsheets write a missing value, in lower case.
+MISSING_MARKERS = frozenset(("null", "\\n", "none", "na", "n/a", "#n/a", "<na>", "nan", "-"))
+
 _SAMPLE_ROWS = 200  # rows that decide the separator
-_MOST_BYTES = 500_000_000
 _ID_TITLES = ("id", "nodeid", "categoryid", "node", "code")  # the likeliest first
 _EXCEL_HINT = re.compile(r"sep=(.)(?=\n)", re.IGNORECASE | re.DOTALL)  # a first line that names the separator
+_MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*---)[|:\- ]+")  # the line under a Markdown table's header
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]  # at least one; stripped, and without empty ones at the end
+    width: int = 0  # in delimited text, the number of cells with the empty ones at the end
 
     def cell(self, column: int | None) -> str:
         """The text in a column, which is empty if the row or the table has no such column."""
@@ -33,7 +41,41 @@ class Row(NamedTuple):
 
     def words(self) -> list[str]:
         """The cells as column titles: `Parent ID` and `parent_id` are the same."""
-        return [re.sub(r"[\W_]", "", cell.lower()) for cell in self.cells]
+        return [as_word(cell) for cell in self.cells]
+
+
+def read_table(
+    path: str | os.PathLike[str], *, encoding: str | None = None, sheet: str | None = None, separator: str | None = None
+) -> list[Row]:
+    """The rows that hold anything, of delimited text or of a workbook's sheet. Every cell is text.
+
+    Args:
+        path: The file. Its content says whether it is a workbook.
+        encoding: That of a text file. By default, UTF-8, UTF-16 and Windows-1252 are told apart.
+        sheet: The name of a workbook's sheet. It is needed only if several visible sheets hold anything.
+        separator: What stands between the cells of a text file. By default, the one that splits the most rows.
+    """
+    path = Path(path)
+    if not is_workbook(path):
+        refuse(given(sheet=sheet), f"{path} is no workbook")
+        return split_rows(str(path), read_text(path, encoding), separator)
+
+    refuse(given(encoding=encoding, separator=separator), f"{path} is a workbook")
+    sheets = read_sheets(path, sheet)
+    grid, *others = sheets.values()
+    if others:
+        raise InputError(f"{path} has the sheets {', '.join(map(repr, sheets))}. Choose one with --sheet.")
+    return grid_rows(grid)
+
+
+def grid_rows(grid: Grid, first_line: int = 1) -> list[Row]:
+    rows = [Row(line, trimmed(cells)) for line, cells in enumerate(grid, first_line)]
+    return [row for row in rows if row.cells]
+
+
+def as_word(title: str) -> str:
+    """A column's title in lower case, and without spaces or signs."""
+    return re.sub(r"[\W_]", "", title.lower())
 
 
 def id_column(header: Row) -> int | None:
@@ -52,7 +94,7 @@ def below_header(rows: list[Row], position: int) -> list[Row]:
 
 def is_comment(line: str) -> bool:
     """A comment starts with # and a space. `#tag` is a name, and `#` before a tab is a column's title."""
-    return bool(re.match(r"#+(\s|$)", line)) and not line.startswith("#\t")
+    return line.startswith("#") and bool(re.match(r"#+(\s|$)", line)) and not line.startswith("#\t")
 
 
 def trimmed(cells: Iterable[str]) -> list[str]:
@@ -63,72 +105,134 @@ def trimmed(cells: Iterable[str]) -> list[str]:
     return kept
 
 
-def read_text(path: Path) -> str:
-    size = path.stat().st_size
-    if size > _MOST_BYTES:
-        raise InputError(f"{path} has {size / 1e6:,.0f} MB, and the limit is {_MOST_BYTES / 1e6:,.0f} MB.")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from error
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text (it holds a zero byte). Save it as UTF-8.")
-    if not text.strip():
-        raise InputError(f"{path} is empty.")
-    return text
+def checked_separator(separator: str) -> str:
+    """A tab is hard to type in a shell, so it may be written as ``\\t`` or ``tab``."""
+    if not isinstance(separator, str) or not separator or set(separator) & set('"\r\n'):
+        raise InputError(f"separator must be text without quotation marks or line breaks, got {separator!r}.")
+    if separator in ("\\t", "tab"):
+        return "\t"
+    return separator
 
 
-def split_rows(where: str, text: str) -> list[Row]:
-    """The rows that hold anything, without comments. Every cell stays text."""
-    text = _blank_comments(text)
+def split_rows(where: str, text: str, separator: str | None = None, *, quiet: bool = False) -> list[Row]:
+    """The rows that hold anything, without comments. ``quiet`` is for a trial, which must not warn."""
     hint = _EXCEL_HINT.match(text)
     if hint:
-        separator = hint[1]
         text = text[hint.end() :]
-    else:
-        separator = _separator(where, text)
-    if separator == " ":
-        text = "\n".join(line.strip() for line in text.split("\n"))
+        separator = separator or hint[1]
+    separator = checked_separator(separator or _separator(where, text))
 
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = []
-    widths = []
-    line = 1
-    try:
-        for record in reader:
-            spans_lines = reader.line_num > line
-            if spans_lines and any(separator in cell.partition("\n")[2] for cell in record):
-                raise csv.Error("a quotation mark here takes in the rows below")
-            cells = trimmed(record)
-            if cells:
-                rows.append(Row(line, cells))
-                widths.append(len(record))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{where}, line {line}: {error}. Check the quotation marks.") from error
+    records = _Records(where, text, separator)
+    rows = [row for row in records if row.cells]
     if not text.endswith("\n") and len(rows) > 2:
-        _check_end(where, rows, widths)
-    return rows
+        _check_end(where, rows)
+    if not quiet:
+        _doubt_comments(where, records.comments, rows, separator)
+    return _with_title_for_row_names(rows, text)
 
 
-def _blank_comments(text: str) -> str:
-    """Comments become empty lines, so that the other lines keep their numbers."""
-    if "#" not in text:
-        return text
-    return "\n".join("" if is_comment(line) else line for line in text.split("\n"))
+class _Records:
+    """The records of a text, through ``csv``. A comment counts as one only between records, never inside a cell."""
+
+    def __init__(self, where: str, text: str, separator: str) -> None:
+        self.comments: dict[int, str] = {}  # by line
+        self._where = where
+        self._text = text
+        self._separator = separator
+        self._record_lines: list[str] = []  # of the record that is being read
+        self._first_line = 0  # its number
+
+    def __iter__(self) -> Iterator[Row]:
+        if len(self._separator) == 1:
+            records: Iterable[list[str]] = csv.reader(self._lines(), delimiter=self._separator, skipinitialspace=True)
+        else:
+            records = (line.split(self._separator) for line in self._lines())
+        try:
+            for record in records:
+                if '"' in self._record_lines[0] and len(self._separator) == 1:
+                    record = self._with_quotes_checked(record)
+                yield Row(self._first_line, trimmed(record), len(record))
+                self._record_lines.clear()
+        except csv.Error as error:
+            raise InputError(f"{self._where}, line {self._first_line}: {error}. Check the quotation marks.") from error
+
+    def _lines(self) -> Iterator[str]:
+        for number, line in enumerate(io.StringIO(self._text), 1):
+            if not self._record_lines:
+                self._first_line = number
+                if is_comment(line):
+                    self.comments[number] = line
+                    continue
+                if self._separator == "|" and _MARKDOWN_RULE.fullmatch(line.strip()):
+                    continue
+            if self._separator == " ":
+                line = line.strip() + "\n"
+            self._record_lines.append(line)
+            yield line
+
+    def _with_quotes_checked(self, record: list[str]) -> list[str]:
+        """``csv`` drops a stray quotation mark, or lets it take in the rows below. Its strict mode tells."""
+        lines = self._record_lines
+        try:
+            # Spaces after a closing mark do no harm.
+            tight_lines = lines if self._separator == " " else [re.sub('" +', '"', line) for line in lines]
+            list(csv.reader(tight_lines, delimiter=self._separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            if len(lines) > 1:
+                raise csv.Error("a quotation mark here takes in the rows below") from error
+            if "end of data" in str(error):
+                raise csv.Error("a quotation mark is not closed, so the file may be cut off") from error
+            if self._separator == "\t" or lines[0].count(self._separator) == len(record) - 1:
+                return lines[0].split(self._separator)  # the marks belong to a name, as in `"Green" teas`
+            raise
+
+        # Two stray marks make one valid cell out of several whole rows.
+        are_whole_rows = all(line.count(self._separator) == len(record) - 1 for line in lines)
+        if are_whole_rows and any("\n" in cell and self._separator in cell.partition("\n")[0] for cell in record):
+            raise csv.Error("a quotation mark here takes in the rows below")
+        return record
 
 
-def _check_end(where: str, rows: list[Row], widths: list[int]) -> None:
-    """A last line that has no line break and is the only short one was cut, unless it repeats a name on its own."""
-    *earlier_widths, last_width = widths[-_SAMPLE_ROWS:]
-    usual_width = earlier_widths[-1]
-    if last_width >= usual_width or len(set(earlier_widths)) > 1:
+def _doubt_comments(where: str, comments: dict[int, str], rows: list[Row], separator: str) -> None:
+    """A comment among the rows, which names what another row names, may be a row whose name starts with #."""
+    if separator == " " or not rows:
         return
-    last = rows[-1]
-    if last_width == 1 and any(last.cells[0] in row.cells for row in rows[:-1]):
+    later = {line: trimmed(text.split(separator)) for line, text in comments.items() if line > rows[0].line}
+    split = {line: cells for line, cells in later.items() if len(cells) > 1}
+    if not split:
+        return
+    names = {cell for row in rows for cell in row.cells if cell}
+    for line, cells in split.items():
+        if names.intersection(cells[1:]):
+            warnings.warn(
+                f"{where}, line {line} starts with '# ', and is left out as a comment. "
+                f"If it is a row, put {cells[0]!r} in quotation marks.",
+                stacklevel=4,
+            )
+            return
+
+
+def _with_title_for_row_names(rows: list[Row], text: str) -> list[Row]:
+    """R's ``write.table`` starts each row with its number in quotation marks, and gives that column no title."""
+    if len(rows) < 2 or not text.startswith('"') or not re.search(r'\n"\d+"', text):
+        return rows
+    header, *body = rows
+    are_numbered = all(row.width == header.width + 1 and row.cells[0].isdigit() for row in body)
+    if not are_numbered or all(len(row.cells) <= header.width for row in body):
+        return rows
+    return [Row(header.line, ["", *header.cells], header.width + 1), *body]
+
+
+def _check_end(where: str, rows: list[Row]) -> None:
+    """A last line that has no line break and is the only short one was cut, unless it repeats a name on its own."""
+    *earlier, last = rows[-_SAMPLE_ROWS:]
+    usual_width = earlier[-1].width
+    if last.width >= usual_width or any(row.width != usual_width for row in earlier):
+        return
+    if last.width == 1 and any(last.cells[0] in row.cells for row in rows[:-1]):
         return
     raise InputError(
-        f"{where}, line {last.line}: the file ends after {last_width} of {usual_width} columns, so it looks cut off. "
+        f"{where}, line {last.line}: the file ends after {last.width} of {usual_width} columns, so it looks cut off. "
         "If it is whole, end it with a line break."
     )
 
@@ -151,9 +255,8 @@ def _fit(lines: list[str], separator: str) -> _Fit:
 
 def _separator(where: str, text: str) -> str:
     """The separator that splits the most rows, or else a space."""
-    filled_lines = (line for line in io.StringIO(text) if line.strip())
-    lines = list(itertools.islice(filled_lines, _SAMPLE_ROWS))
-    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    lines = list(itertools.islice(_starts_of_rows(text), _SAMPLE_ROWS))
+    fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
     best_fit = max(fits.values())
     best = [separator for separator, fit in fits.items() if fit == best_fit]
 
@@ -162,14 +265,33 @@ def _separator(where: str, text: str) -> str:
     if splits_few and pairs_of_words and not _has_empty_rows(lines):
         return " "
     if len(best) > 1 and "\t" not in best and best_fit.lines_split > 0:
-        kinds = " and ".join(_SEPARATORS[separator] for separator in best)
-        raise InputError(f"{where}: both {kinds} split the rows. Put the names in quotation marks, or use tabs.")
+        kinds = " and ".join(SEPARATORS[separator] for separator in best)
+        raise InputError(f"{where}: both {kinds} split the rows. Name the right one, as in --separator '{best[0]}'.")
     return best[0]
+
+
+def _starts_of_rows(text: str) -> Iterator[str]:
+    """The lines that hold anything, without comments. A quoted cell that runs over several lines makes them one."""
+    unfinished = ""
+    for line in io.StringIO(text):
+        if not unfinished and (not line.strip() or is_comment(line)):
+            continue
+        opens_cell = re.search(r'(^|[\t,;|])"', line) is not None
+        has_odd_mark = line.count('"') % 2 == 1
+        if not unfinished and not (opens_cell and has_odd_mark):
+            yield line
+        elif unfinished and has_odd_mark:
+            yield unfinished.replace("\n", " ") + line
+            unfinished = ""
+        else:
+            unfinished += line
+    if unfinished:
+        yield unfinished.partition("\n")[0]
 
 
 def _has_empty_rows(lines: list[str]) -> bool:
     """Whether a spreadsheet's empty rows, which hold only separators, are among the lines."""
-    padding = "".join(_SEPARATORS) + " \n"
+    padding = "".join(SEPARATORS) + " \n"
     return any(not line.strip(padding) for line in lines)
 
 

@@ -23,6 +23,10 @@ Manifold = Annotated[str | None, Option(help="lorentz, poincare or euclidean. [d
 Curvature = Annotated[float | None, Option(help="c > 0, for a curvature of -c. [default: 1]")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the checkpoint, if it exists.")]
 Raw = Annotated[bool, Option("--raw", help="In CSV, put no ' before text that starts with =, +, - or @.")]
+Encoding = Annotated[
+    str | None, Option(help="A text file's encoding. [default: UTF-8, UTF-16 or Windows-1252]", metavar="NAME")
+]
+Sheet = Annotated[str | None, Option(help="A workbook's sheet, if several could be meant.", metavar="NAME")]
 
 # For hierarchies and their embeddings.
 SOURCE_HELP = f"A hierarchy's file, or one of {', '.join(HIERARCHIES)}."

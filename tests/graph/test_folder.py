@@ -57,7 +57,7 @@ def test_a_missing_part_of_the_split_comes_from_the_training_nodes(read):
     ("files", "message"),
     [
         ({"nodes": ""}, "Nodes.csv is empty"),
-        ({"nodes": "\0\1"}, "Nodes.csv is not UTF-8"),
+        ({"nodes": "\0\1"}, "Nodes.csv is neither text nor a workbook"),
         ({"nodes": NODES[:-6]}, "Nodes.csv, line 4.*cut off"),
         ({"nodes": NODES + "NA,1,1,cat\n"}, "Nodes.csv, line 5: duplicate id 'NA', which line 3"),
         ({"nodes": NODES.replace("-3", "")}, "line 3, column 'weight': '' is not a number"),

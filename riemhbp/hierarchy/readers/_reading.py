@@ -20,7 +20,10 @@ class Reading:
     how: str  # for `riemhbp info`
     links: dict[tuple[str, str], int] = field(default_factory=dict)  # each (child, parent), and its line
     labels: dict[str, str] = field(default_factory=dict)
+    definitions: dict[str, str] = field(default_factory=dict)
+    lengths: dict[tuple[str, str], float] = field(default_factory=dict)  # of every link, or of none
     declared: dict[str, int] = field(default_factory=dict)  # each node that is named without a link, and its line
+    nodes: set[str] = field(default_factory=set)  # the names that stay, as roots, even if they have no link
     doubts: list[str] = field(default_factory=list)  # these become warnings
 
     def at(self, line: int) -> str:
@@ -32,6 +35,7 @@ class Reading:
     def reverse(self) -> None:
         """Turn every link around."""
         self.links = {(parent, child): line for (child, parent), line in self.links.items()}
+        self.lengths = {(parent, child): length for (child, parent), length in self.lengths.items()}
         self.how += ", reversed"
 
     def hierarchy(self) -> Hierarchy:
