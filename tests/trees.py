@@ -18,9 +18,10 @@ def random_links(nodes, seed=0, second_parents=0.0):
 dags = st.builds(random_links, st.integers(2, 40), st.integers(0, 10**6), st.sampled_from([0.0, 0.3]))
 
 
-def brute_scores(links, names, distances):
+def brute_scores(links, names, distances, unlinked=()):
     """Mean rank, MAP and the share of nodes whose nearest non-descendant is a parent, with ties counted against."""
     graph, ranks, precisions, parent_first = nx.DiGraph(links), [], [], []
+    graph.add_nodes_from(unlinked)
     for query, row in zip(names, distances.tolist(), strict=True):
         far, ancestors = dict(zip(names, row, strict=True)), nx.descendants(graph, query)
         if ancestors:

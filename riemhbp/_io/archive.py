@@ -14,7 +14,8 @@ import numpy as np
 from riemhbp._io.atomic import replacing
 from riemhbp._runtime.errors import InputError
 
-VERSIONS = {"embedding": 1, "node-classifier": 1, "classifier": 1}
+# From version 2 on, a classifier's hierarchy may have definitions, lengths and nodes without links.
+VERSIONS = {"embedding": 1, "node-classifier": 2, "classifier": 2}
 
 # What reading a damaged zip file raises. One flipped bit can make a member look encrypted (RuntimeError), compressed
 # in another way (NotImplementedError, or that decoder's error), or placed before the file's start (OSError).

@@ -87,9 +87,9 @@ class Embedding:
         return list(zip(names, distances[0].tolist(), strict=True))
 
     def hierarchy(self) -> Hierarchy:
-        """The hierarchy of ``edges``."""
+        """The hierarchy of ``edges``, in which a name without any is a root."""
         pairs = ((self.names[child], self.names[parent]) for child, parent in self.edges.tolist())
-        return Hierarchy(pairs, labels=dict(zip(self.names, self.labels, strict=True)))
+        return Hierarchy(pairs, labels=dict(zip(self.names, self.labels, strict=True)), nodes=self.names)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one npz file, whole or not at all."""

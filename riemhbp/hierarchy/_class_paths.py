@@ -65,9 +65,11 @@ def _part_with(hierarchy: Hierarchy, nodes: list[int], paths: list[dict[int, int
     on_paths = [node for path in paths for node in path]
     kept = np.isin(children, on_paths)
 
-    # A hierarchy holds only linked nodes. So a class that is a root, and has no class below it, keeps one child.
+    # A class that is a root, and has no class below it, keeps one child. Saved models and checkpoints have that tree.
     linked = hierarchy.edges[kept].ravel().tolist()
     for node in set(nodes).difference(linked):
-        first_edge_down = np.argmax(parents == node)
-        kept[first_edge_down] = True
-    return Hierarchy(**constructor_arguments(hierarchy, kept))
+        edges_down = np.flatnonzero(parents == node)
+        kept[edges_down[:1]] = True
+    if not kept.any():  # no class has a link, and a hierarchy needs one
+        kept[0] = True
+    return Hierarchy(**constructor_arguments(hierarchy, kept, nodes))

@@ -1,8 +1,7 @@
 """A forest or DAG of named nodes."""
 
-import itertools
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,14 @@ import numpy as np
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy import _traversal
 from riemhbp.hierarchy._closure import Closure, closure, distinct
-from riemhbp.hierarchy._names import checked_labels, checked_pair
+from riemhbp.hierarchy._lengths import beside_edges, check_are_links, checked_lengths, named_edges
+from riemhbp.hierarchy._names import checked_definitions, checked_labels
+from riemhbp.hierarchy._numbering import numbered
 from riemhbp.hierarchy._traversal import Rows, group, owners, row
 
-MAX_PAIRS = 50_000_000  # every (node, ancestor) pair is kept in memory, and training visits them all
+# Every (node, ancestor) pair is kept in memory, and training visits them all. The limit has room for NCBI's taxonomy:
+# 2.6 million nodes with about 30 ancestors each.
+MAX_PAIRS = 100_000_000
 
 # A message shows a cycle whole up to this many names, and otherwise only its two ends.
 _LONGEST_CYCLE_SHOWN = 12
@@ -40,25 +43,45 @@ class Hierarchy:
         pairs: (child, parent) names, direct or transitively closed. Closed pairs are reduced to the direct ones; any
             others are kept as stated. Repeats and self-pairs are dropped. Whole numbers become their text.
         labels: A readable label for some or all names. Labels may repeat.
+        definitions: A text that explains the node, for some or all names.
+        lengths: A length for each (child, parent) link, as a dictionary or its items. Every direct link needs one,
+            which is finite and 0 or more.
+        nodes: Names that stay even if no pair holds them. Such a node is a root without children.
 
     Attributes:
-        names: The linked nodes, sorted, so that the order of ``pairs`` changes nothing.
+        names: The nodes, sorted, so that the order of ``pairs`` changes nothing.
         labels: Each node's label, by default its name.
+        definitions: Each node's definition, or ``""``.
         edges: The direct (child, parent) links, ``(edges, 2)``.
+        lengths: The length of each edge, or ``None`` if none were given.
         roots: The names of the nodes without a parent.
         depth: Each node's shortest path from a root.
-        normalized_rank: depth / (depth + longest path down to a leaf): 0 for a root and 1 for a leaf.
+        normalized_rank: depth / (depth + longest path down to a leaf): 0 for a root, and 1 for a leaf below one.
 
     Raises:
-        InputError: On a cycle, or past 50 million (node, ancestor) pairs.
+        InputError: On a cycle, without any link, or past 100 million (node, ancestor) pairs.
     """
 
-    def __init__(self, pairs: Iterable[Any], *, labels: Mapping[Any, str] | None = None) -> None:
+    lengths: np.ndarray | None = None  # this default also serves for a pickle that lacks the attribute
+
+    def __init__(
+        self,
+        pairs: Iterable[Any],
+        *,
+        labels: Mapping[Any, str] | None = None,
+        definitions: Mapping[Any, str] | None = None,
+        lengths: Mapping[Any, float] | Iterable[tuple[Any, float]] | None = None,
+        nodes: Iterable[Any] | None = None,
+    ) -> None:
         label_of = checked_labels(labels)
-        self.names, edges = _numbered(pairs)
+        definition_of = checked_definitions(definitions)
+        length_of = checked_lengths(lengths)
+        self.names, edges = numbered(pairs, nodes)
         self.labels = self.names
         if label_of:
             self.labels = tuple(label_of.get(name, name) for name in self.names)
+        if definition_of:
+            self.definitions = tuple(definition_of.get(name, "") for name in self.names)
 
         self._set_edges(edges)
         self._level = self._checked_levels()
@@ -66,13 +89,21 @@ class Hierarchy:
         is_closed = len(edges) == len(self._ancestors.nodes)
         if is_closed:
             self._set_edges(edges[~implied])  # this changes no longest path, and so no level
+        if length_of:
+            check_are_links(length_of, self.names, edges)
+            self.lengths = beside_edges(length_of, self.names, self.edges)
 
         self.depth = _traversal.depths(self.edges, self._level)
         height = _traversal.heights(self.edges, self._level)
-        self.normalized_rank = self.depth / (self.depth + height)
+        self.normalized_rank = self.depth / np.maximum(self.depth + height, 1)  # the sum is 0 for a node without links
         self.roots = tuple(self.names[node] for node in np.flatnonzero(self.depth == 0))
         for array in (self.edges, self.depth, self.normalized_rank):
             array.flags.writeable = False
+
+    @cached_property
+    def definitions(self) -> tuple[str, ...]:
+        """Each node's definition, or ``""``."""
+        return ("",) * len(self)  # only for a hierarchy that was built, or pickled, without any
 
     def __len__(self) -> int:
         return len(self.names)
@@ -85,11 +116,14 @@ class Hierarchy:
         return np.stack([owners(self._ancestors), self._ancestors.nodes], 1).astype(np.int64)
 
     def to_newick(self) -> str:
-        """The tree in Newick, by name. It must have one root, and no node with several parents."""
+        """The tree in Newick, by name and with any lengths. It must have one root, and no node with two parents."""
         if len(self.roots) > 1 or len(self.edges) != len(self) - 1:
             raise InputError(
                 "Newick holds one tree, but this hierarchy has several roots or a node with several parents."
             )
+        length_above = {}
+        if self.lengths is not None:
+            length_above = dict(zip(self.edges[:, 0].tolist(), self.lengths.tolist(), strict=True))
         subtrees: dict[int, str] = {}
         deepest_first = np.argsort(-self._level).tolist()
         for node in deepest_first:
@@ -99,6 +133,8 @@ class Hierarchy:
                 subtrees[node] = f"({','.join(children)})'{escaped}'"
             else:
                 subtrees[node] = f"'{escaped}'"
+            if node in length_above:
+                subtrees[node] += f":{length_above[node]!r}"
         root = deepest_first[-1]
         return f"{subtrees[root]};"
 
@@ -127,31 +163,6 @@ class Hierarchy:
         )
 
 
-def _numbered(pairs: Iterable[Any]) -> tuple[tuple[str, ...], np.ndarray]:
-    """The sorted names, and the distinct (child, parent) edges between their positions, sorted too."""
-    if isinstance(pairs, str | os.PathLike):
-        raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
-    child_names = []
-    parent_names = []
-    for pair in pairs:
-        child, parent = checked_pair(pair)
-        if child != parent:
-            child_names.append(child)
-            parent_names.append(parent)
-    if not child_names:
-        raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
-
-    # A dictionary keeps the names in the order in which they came. That is often nearly sorted, which speeds the sort.
-    names = tuple(sorted(dict.fromkeys(itertools.chain(child_names, parent_names))))
-    position_of = {name: position for position, name in enumerate(names)}
-    children = np.fromiter(map(position_of.__getitem__, child_names), np.int64, len(child_names))
-    parents = np.fromiter(map(position_of.__getitem__, parent_names), np.int64, len(parent_names))
-
-    # With one integer for each edge, one sort orders the edges and finds the repeats.
-    keys = distinct(children * len(names) + parents)
-    return names, np.stack(np.divmod(keys, len(names)), 1)
-
-
 class Structure(NamedTuple):
     """A hierarchy's links, with each node given by its position in ``names``."""
 
@@ -166,15 +177,53 @@ def structure(tree: Hierarchy) -> Structure:
     return Structure(tree._parents, tree._children, tree._ancestors, tree._level)
 
 
-def constructor_arguments(tree: Hierarchy, chosen_edges: np.ndarray | None = None) -> dict[str, Any]:
-    """Plain data from which ``Hierarchy(**arguments)`` builds ``tree`` again, or the part that a mask chooses."""
-    edges = tree.edges if chosen_edges is None else tree.edges[chosen_edges]
-    pairs = [(tree.names[child], tree.names[parent]) for child, parent in edges.tolist()]
+def constructor_arguments(
+    tree: Hierarchy, chosen_edges: np.ndarray | None = None, chosen_nodes: Iterable[int] = ()
+) -> dict[str, Any]:
+    """JSON data from which ``Hierarchy(**arguments)`` builds ``tree`` again.
+
+    With a mask of ``chosen_edges``, it builds only those edges, and the nodes at the positions ``chosen_nodes``.
+    """
+    if chosen_edges is None:
+        chosen_edges = np.ones(len(tree.edges), bool)
+        chosen_nodes = range(len(tree))
+    edges = tree.edges[chosen_edges]
+    linked = distinct(edges.ravel()).tolist()
+    unlinked = sorted(set(chosen_nodes).difference(linked))
+    pairs = named_edges(tree.names, edges)
+
     labels = {}
-    for node in distinct(edges.ravel()).tolist():
-        if tree.labels[node] != tree.names[node]:
-            labels[tree.names[node]] = tree.labels[node]
-    return {"pairs": pairs, "labels": labels}
+    definitions = {}
+    for node in linked + unlinked:
+        name = tree.names[node]
+        if tree.labels[node] != name:
+            labels[name] = tree.labels[node]
+        if tree.definitions[node]:
+            definitions[name] = tree.definitions[node]
+
+    arguments: dict[str, Any] = {"pairs": pairs, "labels": labels}
+    if definitions:
+        arguments["definitions"] = definitions
+    if tree.lengths is not None:
+        arguments["lengths"] = list(zip(pairs, tree.lengths[chosen_edges].tolist(), strict=True))
+    if unlinked:
+        arguments["nodes"] = [tree.names[node] for node in unlinked]
+    return arguments
+
+
+def is_unlinked(tree: Hierarchy) -> np.ndarray:
+    """For each node, whether it has neither a parent nor a child."""
+    return np.bincount(tree.edges.ravel(), minlength=len(tree)) == 0
+
+
+def without_unlinked(tree: Hierarchy, kept: Container[str] = ()) -> Hierarchy:
+    """``tree`` without its unlinked nodes, apart from those that are named in ``kept``."""
+    unlinked = np.flatnonzero(is_unlinked(tree)).tolist()
+    staying = [node for node in unlinked if tree.names[node] in kept]
+    if len(staying) == len(unlinked):
+        return tree
+    every_edge = np.ones(len(tree.edges), bool)
+    return Hierarchy(**constructor_arguments(tree, every_edge, staying))
 
 
 def check_hierarchy(value: object) -> None:

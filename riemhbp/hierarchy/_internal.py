@@ -1,6 +1,14 @@
 """What other packages may use, besides the public names in ``__init__``. None of it is promised to users."""
 
-from riemhbp.hierarchy._hierarchy import CycleError, Structure, check_hierarchy, constructor_arguments, structure
+from riemhbp.hierarchy._hierarchy import (
+    CycleError,
+    Structure,
+    check_hierarchy,
+    constructor_arguments,
+    is_unlinked,
+    structure,
+    without_unlinked,
+)
 from riemhbp.hierarchy._lookup import Lookup
 from riemhbp.hierarchy._names import as_name, checked_labels, checked_pair
 from riemhbp.hierarchy._taxonomy import class_distances, class_nodes, nearest_relatives, used_nodes
@@ -20,9 +28,11 @@ __all__ = [
     "class_nodes",
     "constructor_arguments",
     "group",
+    "is_unlinked",
     "nearest_relatives",
     "owners",
     "read_described",
     "structure",
     "used_nodes",
+    "without_unlinked",
 ]

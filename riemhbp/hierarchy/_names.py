@@ -1,4 +1,4 @@
-"""Checks on the names and labels that a user gives to nodes."""
+"""Checks on the names, labels and definitions that a user gives to nodes."""
 
 import numbers
 from collections.abc import Mapping
@@ -26,14 +26,28 @@ def checked_pair(pair: Any) -> tuple[str, str]:
 
 def checked_labels(labels: Mapping[Any, Any] | None) -> dict[str, str]:
     """Labels by their nodes' names. As in a pair, a whole number stands for its text."""
-    if labels is None:
+    return _texts_by_name("labels", labels)
+
+
+def checked_definitions(definitions: Mapping[Any, Any] | None) -> dict[str, str]:
+    """Definitions by their nodes' names. Only text is taken, so that a table's gap does not become "nan"."""
+    by_name = _texts_by_name("definitions", definitions)
+    if definitions is not None:
+        for name, definition in definitions.items():
+            if not isinstance(definition, str):
+                raise InputError(f"The definition of {name!r} must be text, got {definition!r}. For none, use ''.")
+    return by_name
+
+
+def _texts_by_name(what: str, texts: Mapping[Any, Any] | None) -> dict[str, str]:
+    if texts is None:
         return {}
-    if not hasattr(labels, "items"):
-        raise InputError(f"labels must be a dictionary from names to labels, got {type(labels).__name__}.")
+    if not hasattr(texts, "items"):
+        raise InputError(f"{what} must be a dictionary from names to {what}, got {type(texts).__name__}.")
     by_name: dict[str, str] = {}
-    for key, value in labels.items():
+    for key, value in texts.items():
         name = as_name(key)
-        label = str(value)
-        if by_name.setdefault(name, label) != label:
-            raise InputError(f"The node {name!r} is given two labels, {by_name[name]!r} and {label!r}.")
+        text = str(value)
+        if by_name.setdefault(name, text) != text:
+            raise InputError(f"The node {name!r} is given two {what}, {by_name[name]!r} and {text!r}.")
     return by_name

@@ -26,6 +26,7 @@ from riemhbp.hierarchy._internal import (
     check_hierarchy,
     class_nodes,
     constructor_arguments,
+    is_unlinked,
     nearest_relatives,
     structure,
     used_nodes,
@@ -47,7 +48,7 @@ def make_taxonomy(hierarchy: Hierarchy, classes: Iterable[Any] | None, num_class
     """The taxonomy of these classes, or else of the hierarchy's leaves."""
     check_hierarchy(hierarchy)
     if classes is None:
-        names = [name for name, rank in zip(hierarchy.names, hierarchy.normalized_rank, strict=True) if rank == 1]
+        names = _leaves(hierarchy, num_classes)
         found = f"{len(names)} leaves"
     else:
         names = list(classes)
@@ -55,6 +56,14 @@ def make_taxonomy(hierarchy: Hierarchy, classes: Iterable[Any] | None, num_class
     if len(names) != num_classes:
         raise InputError(f"Expected classes= to name {num_classes} nodes, got {found}.")
     return Taxonomy(hierarchy, names)
+
+
+def _leaves(hierarchy: Hierarchy, num_classes: int) -> list[str]:
+    """The nodes without children. Those without a parent either are left out if the others make ``num_classes``."""
+    is_leaf = hierarchy.normalized_rank == 1
+    if is_leaf.sum() != num_classes:
+        is_leaf = is_leaf | is_unlinked(hierarchy)
+    return [hierarchy.names[node] for node in np.flatnonzero(is_leaf)]
 
 
 def describe_taxonomy(taxonomy: Taxonomy) -> list[Any]:

@@ -115,8 +115,8 @@ def _refitted(embedding: Embedding, tree: Hierarchy | None) -> tuple[np.ndarray,
     """``plane``'s result for a new embedding of the same edges in two dimensions."""
     from riemhbp.retrieval import embed  # no other picture needs a trainer
 
-    if tree is None or len(tree) < len(embedding):
-        raise InputError("The projection 'refit' needs every node to have an edge. Use 'pca'.")
+    if tree is None:
+        raise InputError("The projection 'refit' needs edges, and this embedding has none. Use 'pca'.")
     flat = embed(tree, dim=2)
     positions = lookup_of(flat).positions
     order = [positions[name] for name in embedding.names]

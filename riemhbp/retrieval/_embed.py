@@ -97,10 +97,12 @@ def embed(
     if resume:
         options["resume"] = resume
     trainer = _trainer(method, options)
+    job = trainer.job_to_run(job)
 
     with announcing_compilation() if progress else nullcontext():
         points = trainer.train(job)
-    embedding = Embedding(hierarchy.names, points, space, labels=hierarchy.labels, edges=hierarchy.edges)
+    tree = job.hierarchy
+    embedding = Embedding(tree.names, points, space, labels=tree.labels, edges=tree.edges)
     record_method(embedding, method)
     return embedding
 

@@ -4,6 +4,7 @@
 """
 
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +19,7 @@ from riemhbp._runtime.threads import thread_count, thread_pool, torch_threads
 from riemhbp.embedding import Embedding
 from riemhbp.embedding._internal import lookup_of, nearest_points
 from riemhbp.hierarchy import Hierarchy
-from riemhbp.hierarchy._internal import check_hierarchy, owners, structure
+from riemhbp.hierarchy._internal import check_hierarchy, owners, structure, without_unlinked
 from riemhbp.manifolds._internal import Geometry, Polar, polar, radius
 
 _RANKING_BATCH = 128  # queries that share each block of nodes, and one thread's piece of work
@@ -65,7 +66,7 @@ def evaluate(
     """Score an embedding by Law et al.'s protocols.
 
     Args:
-        embedding: It must have exactly the hierarchy's nodes.
+        embedding: It must have exactly the hierarchy's nodes, but may lack those that have no link.
         hierarchy: By default the embedding's own edges.
         subtrees: Nodes for subtree classification. A node and its descendants are the positives; positives and
             negatives are each split 80/20, and a test node takes the label of its nearest training node.
@@ -76,7 +77,7 @@ def evaluate(
     """
     check_seed(seed)
     threads = thread_count(threads)
-    tree = embedding.hierarchy() if hierarchy is None else hierarchy
+    tree = embedding.hierarchy() if hierarchy is None else _part_to_score(embedding, hierarchy)
     space = embedding.manifold
     points = embedding.points[_positions_in(embedding, tree)]
     if isinstance(subtrees, str):
@@ -106,9 +107,22 @@ def evaluate(
     )
 
 
+def _part_to_score(embedding: Embedding, tree: Hierarchy) -> Hierarchy:
+    """The hierarchy without the unlinked nodes that the embedding lacks. None of them is a query or an ancestor."""
+    check_hierarchy(tree)
+    part = without_unlinked(tree, kept=lookup_of(embedding).positions)
+    left_out = set(tree.names).difference(part.names)
+    if left_out:
+        warnings.warn(
+            f"The embedding lacks {len(left_out):,} of the hierarchy's nodes without links, such as "
+            f"{min(left_out)!r}. The scores leave them out.",
+            stacklevel=3,  # the caller of `evaluate`
+        )
+    return part
+
+
 def _positions_in(embedding: Embedding, tree: Hierarchy) -> list[int]:
     """The position in the embedding of each of the hierarchy's nodes."""
-    check_hierarchy(tree)
     missing = set(tree.names).difference(embedding.names)
     if missing:
         raise InputError(

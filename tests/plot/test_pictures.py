@@ -93,7 +93,7 @@ def test_class_names_may_be_an_array():
     ("manifold", "options", "message"),
     [
         ("euclidean", {}, "Euclidean"),
-        ("poincare", {"projection": "refit"}, "every node to have an edge"),
+        ("poincare", {"projection": "refit"}, "needs edges"),
         ("poincare", {"projection": "tsne"}, "Unknown projection"),
         ("poincare", {"shrink": 0}, "above 0"),
     ],

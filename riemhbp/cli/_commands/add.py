@@ -1,5 +1,6 @@
 """``riemhbp add``."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def add(
         tree = rh.read_hierarchy(first)
         pairs = [(tree.names[child], tree.names[parent]) for child, parent in tree.edges]
         labels = dict(zip(tree.names, tree.labels, strict=True))
+        _warn_of_unlinked(first, set(tree.names).difference(*pairs))
     else:
         raise InputError(f"{first!r} is no file. To add it as a node, name its parent after it.")
 
@@ -38,3 +40,12 @@ def add(
     larger = rh.add(embedding, pairs, labels=labels, seed=seed)
     larger.save(out)
     print(f"Added {len(larger) - len(embedding):,} to {len(embedding):,} nodes, and saved them to {out}")
+
+
+def _warn_of_unlinked(file: str, unlinked: set[str]) -> None:
+    """A new node is placed by its parents, so one without any cannot be added."""
+    if unlinked:
+        warnings.warn(
+            f"{file}: {len(unlinked):,} of its nodes have no link and are not added, such as {min(unlinked)!r}.",
+            stacklevel=2,
+        )

@@ -38,6 +38,10 @@ class Trainer(ABC):
     def options(cls) -> set[str]:
         return {field.name for field in fields(cls)}
 
+    def job_to_run(self, job: Job) -> Job:
+        """The job that ``train`` gets. A trainer that resumes an earlier run may have to keep to that run's nodes."""
+        return job
+
     @abstractmethod
     def train(self, job: Job) -> Tensor:
         """The nodes' points on the job's manifold, in the order of the hierarchy's names."""

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     first_child: np.ndarray
     child_count: np.ndarray  # how many nodes hang from each
     inner_child_count: np.ndarray  # how many of those are not leaves; these come first
-    is_leaf: np.ndarray  # has no descendant at all
+    is_leaf: np.ndarray  # has a parent, and no descendant at all
     has_several_parents: np.ndarray
     starts: np.ndarray  # node i's row in the next three is starts[i]:starts[i + 1]
     ancestors: np.ndarray  # in falling order, which puts a child before its parents
@@ -43,7 +43,8 @@ def lay_out(tree: Hierarchy) -> tuple[Layout, np.ndarray]:
             "Check that each link names the child first."
         )
     count = len(tree)
-    is_leaf = np.diff(links.children.starts) == 0
+    # A leaf takes its width from its parent, so a root without children trains as an inner node.
+    is_leaf = (np.diff(links.children.starts) == 0) & (links.level > 0)
     parent = _deepest_parents(tree)
     number = _breadth_first_numbers(tree, parent, is_leaf)
 

@@ -2,9 +2,10 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from riemhbp._runtime.device import checked_device
 from riemhbp._runtime.errors import DivergenceError, InputError, check_choice, check_count, check_positive
 from riemhbp._runtime.progress import progress_bar
 from riemhbp._runtime.threads import torch_threads
-from riemhbp.hierarchy._internal import structure
+from riemhbp.hierarchy._internal import structure, without_unlinked
 from riemhbp.manifolds._internal import Geometry, manifold_name, snapshot, spatial
 from riemhbp.retrieval._trainers.interface import Job, Trainer
 from riemhbp.retrieval._trainers.memory import check_memory
@@ -55,6 +56,21 @@ class PaperTrainer(Trainer):
         check_positive("order_weight", self.order_weight, or_zero=True)
         if self.dtype not in (torch.float32, torch.float64):
             raise InputError(f"dtype must be torch.float32 or torch.float64, got {self.dtype!r}.")
+
+    def job_to_run(self, job: Job) -> Job:
+        """Release 0.1.0 left a file's unlinked categories out, so a run that it began goes on without them."""
+        if not self.resume:
+            return job
+        linked = replace(job, hierarchy=without_unlinked(job.hierarchy))
+        left_out = len(job.hierarchy) - len(linked.hierarchy)
+        if left_out == 0 or not self._has_checkpoint_of(linked):
+            return job
+        warnings.warn(
+            f"{self.checkpoint} lacks the hierarchy's nodes without links, {left_out:,} in all, so the result does "
+            "too. To include them, name another checkpoint.",
+            stacklevel=3,  # the caller of `embed`
+        )
+        return linked
 
     def train(self, job: Job) -> Tensor:
         device = checked_device(self.device)
@@ -130,6 +146,13 @@ class PaperTrainer(Trainer):
         if device.type == "cpu":
             bytes_per_dimension += (nodes + 2 * batch_points) * self.dtype.itemsize
         check_memory(job.dim, bytes_per_dimension, f"{nodes:,} nodes and {batch_points:,} points in a batch")
+
+    def _has_checkpoint_of(self, job: Job) -> bool:
+        identity = partial(self._run_identity, job, checked_device(self.device))
+        try:
+            return Checkpoint(self.checkpoint, resume=True, identity=identity).state is not None
+        except InputError:  # it is damaged, or from another run, and `train` will say which
+            return False
 
     def _run_identity(self, job: Job, device: torch.device) -> tuple[dict[str, Any], dict[str, str]]:
         """The settings and the data that a checkpoint must share with the run that resumes it."""

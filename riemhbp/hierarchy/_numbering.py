@@ -1,0 +1,67 @@
+"""From named pairs to sorted names, and edges between their positions."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from riemhbp._runtime.errors import InputError
+from riemhbp.hierarchy._closure import distinct
+from riemhbp.hierarchy._names import as_name, checked_pair
+
+_Ends = tuple[tuple[str, ...], np.ndarray, np.ndarray]  # the names, and the positions of each link's child and parent
+
+
+def numbered(pairs: Iterable[Any], nodes: Iterable[Any] | None) -> tuple[tuple[str, ...], np.ndarray]:
+    """The sorted names, and the distinct (child, parent) edges between their positions, sorted too."""
+    if isinstance(pairs, str | os.PathLike):
+        raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
+    if nodes is None and isinstance(pairs, np.ndarray) and pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,):
+        names, children, parents = _from_integers(pairs)
+    else:
+        names, children, parents = _from_names(pairs, _checked_nodes(nodes))
+    if len(children) == 0:
+        raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
+
+    # With one integer for each edge, one sort orders the edges and finds the repeats.
+    keys = distinct(children * len(names) + parents)
+    return names, np.stack(np.divmod(keys, len(names)), 1)
+
+
+def _checked_nodes(nodes: Iterable[Any] | None) -> list[str]:
+    if nodes is None:
+        return []
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
+        raise InputError(f"nodes must be a list of names, got {nodes!r}.")
+    return [as_name(node) for node in nodes]
+
+
+def _from_names(pairs: Iterable[Any], nodes: list[str]) -> _Ends:
+    child_names = []
+    parent_names = []
+    for pair in pairs:
+        child, parent = checked_pair(pair)
+        if child != parent:
+            child_names.append(child)
+            parent_names.append(parent)
+
+    # A dictionary keeps the names in the order in which they came. That is often nearly sorted, which speeds the sort.
+    names = tuple(sorted(dict.fromkeys(itertools.chain(child_names, parent_names, nodes))))
+    position_of = {name: position for position, name in enumerate(names)}
+    children = np.fromiter(map(position_of.__getitem__, child_names), np.int64, len(child_names))
+    parents = np.fromiter(map(position_of.__getitem__, parent_names), np.int64, len(parent_names))
+    return names, children, parents
+
+
+def _from_integers(pairs: np.ndarray) -> _Ends:
+    """The result of ``_from_names``, without a dictionary, whose look-ups slow down once it holds millions."""
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    numbers, ends = np.unique(pairs.ravel(), return_inverse=True)
+    texts = numbers.astype(np.bytes_)
+    order = np.argsort(texts, kind="stable")
+    position = np.empty(len(order), np.int64)
+    position[order] = np.arange(len(order))
+    children, parents = position[ends].reshape(-1, 2).T
+    return tuple(map(str, numbers[order].tolist())), children, parents
