@@ -21,12 +21,15 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _LANES = 8  # the float32 values in a 256-bit register
+_WIDEST_UNEVEN = 128  # LLVM is slow on wider vectors unless they are a power of two: 1,000 takes minutes, 1,024 seconds
 _FLOAT_BYTES = 4
 _CACHE_LINE_BYTES = 64
 
 
 def padded_width(dim: int) -> int:
-    """``dim``, rounded up to whole registers."""
+    """``dim``, rounded up to whole registers or, if it is large, to a power of two."""
+    if dim > _WIDEST_UNEVEN:
+        return 2 ** math.ceil(math.log2(dim))
     return (dim + _LANES - 1) // _LANES * _LANES
 
 

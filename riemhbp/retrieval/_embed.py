@@ -47,7 +47,7 @@ def embed(
 
     Args:
         hierarchy: From ``Hierarchy``, ``read_hierarchy`` or ``datasets.load_hierarchy``.
-        dim: The manifold's dimension, from 2 up. The fast method takes at most 8,192.
+        dim: The manifold's dimension, from 2 up. The fast method takes at most 4,096.
         manifold: ``"lorentz"``, ``"poincare"`` or a manifold. The paper's method also takes ``"euclidean"``.
         c: Minus the curvature, for a manifold given by name. 1 by default. For the fast method, ``manifold`` and ``c``
             choose the output's coordinates, and change no score.

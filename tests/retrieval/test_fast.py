@@ -117,8 +117,8 @@ def test_the_papers_options_are_refused(options):
 
 
 def test_a_dimension_that_would_not_compile_is_refused():
-    with pytest.raises(rh.InputError, match="at most 8,192 for the fast method, got 8,193"):
-        rh.embed(rh.Hierarchy(ANIMALS), dim=8193)
+    with pytest.raises(rh.InputError, match="at most 4,096 for the fast method, got 4,097"):
+        rh.embed(rh.Hierarchy(ANIMALS), dim=4097)
 
 
 def test_more_ancestors_than_a_row_can_number_are_refused():

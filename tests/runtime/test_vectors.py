@@ -46,7 +46,7 @@ def test_vectors_agree_with_numpy_and_touch_no_other_row(dim, stride, indices, s
 def test_rows_are_zeros_in_whole_registers_from_a_cache_line_on(shape, dim):
     values = zero_rows(shape, dim)["x"]
     assert values.shape[:-1] == shape
-    assert values.shape[-1] in range(dim, dim + 8)
+    assert values.shape[-1] in (range(dim, dim + 8) if dim <= 128 else {256, 512} & set(range(dim, 2 * dim)))
     assert values.shape[-1] % 8 == 0
     assert values.ctypes.data % 64 == 0
     assert not values.any()

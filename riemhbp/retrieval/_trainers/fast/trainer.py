@@ -24,7 +24,7 @@ from riemhbp.retrieval._trainers.fast.tuning import CRAMPED, ROOMY, Tuning, is_c
 from riemhbp.retrieval._trainers.interface import Job, Trainer
 from riemhbp.retrieval._trainers.memory import check_memory
 
-LARGEST_DIM = 8192  # a point is one SIMD value, and the time to compile the kernels grows faster than its width
+LARGEST_DIM = 4096  # a point is one SIMD value, and the time to compile the kernels grows faster than its width
 
 # The schedule was found by trial.
 _EPOCHS = 400
