@@ -35,9 +35,13 @@ READERS = {
     "edges": "riemhbp.hierarchy.readers._edge_list:READER",
     "paths": "riemhbp.hierarchy.readers._path_list:READER",
     "levels": "riemhbp.hierarchy.readers._levels:READER",
-    "skos": "riemhbp.hierarchy.readers._skos:READER",
-    "obo": "riemhbp.hierarchy.readers._obo:READER",
-    "newick": "riemhbp.hierarchy.readers._newick:READER",
+    "skos": "riemhbp.hierarchy.readers.formats._rdf:SKOS_READER",
+    "obo": "riemhbp.hierarchy.readers.formats._obo:READER",
+    "newick": "riemhbp.hierarchy.readers.formats._newick:READER",
+    "nexus": "riemhbp.hierarchy.readers.formats._nexus:READER",
+    "rdf": "riemhbp.hierarchy.readers.formats._rdf:READER",
+    "owl": "riemhbp.hierarchy.readers.formats._rdf:OWL_READER",
+    "ncbi": "riemhbp.hierarchy.readers.formats._ncbi:READER",
 }
 
 # The named data sets.

@@ -2,7 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,38 @@ from riemhbp.hierarchy._names import as_name, checked_pair
 _Ends = tuple[tuple[str, ...], np.ndarray, np.ndarray]  # the names, and the positions of each link's child and parent
 
 
+class IntegerLinks(Mapping[tuple[str, str], int]):
+    """A reader's dictionary from each (child, parent) to its line, held as arrays because the names are integers."""
+
+    def __init__(self, pairs: np.ndarray, lines: np.ndarray) -> None:
+        self.pairs = pairs
+        self.lines = lines
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return ((str(child), str(parent)) for child, parent in self.pairs.tolist())
+
+    def __getitem__(self, link: tuple[str, str]) -> int:
+        return self._line_of[link]
+
+    @cached_property
+    def _line_of(self) -> dict[tuple[str, str], int]:
+        return dict(zip(self, self.lines.tolist(), strict=True))
+
+
 def numbered(pairs: Iterable[Any], nodes: Iterable[Any] | None) -> tuple[tuple[str, ...], np.ndarray]:
     """The sorted names, and the distinct (child, parent) edges between their positions, sorted too."""
     if isinstance(pairs, str | os.PathLike):
         raise InputError(f"Expected (child, parent) pairs, got {pairs!r}. For a file, use read_hierarchy.")
-    if nodes is None and isinstance(pairs, np.ndarray) and pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,):
+    if isinstance(pairs, IntegerLinks):
+        pairs = pairs.pairs
+    node_names = _checked_nodes(nodes)
+    if not node_names and isinstance(pairs, np.ndarray) and pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,):
         names, children, parents = _from_integers(pairs)
     else:
-        names, children, parents = _from_names(pairs, _checked_nodes(nodes))
+        names, children, parents = _from_names(pairs, node_names)
     if len(children) == 0:
         raise InputError("A hierarchy needs at least one link between two different nodes, got none.")
 
