@@ -20,6 +20,7 @@ from riemhbp.graph._graph_model import GraphModel
 from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds._internal import check_finite
 from riemhbp.nn import make_optimizer
+from riemhbp.nn._internal import separate_batches
 
 # Validation costs a pass over the graph, so it waits for so many steps, and then for the end of the epoch.
 _VALIDATE_EVERY = 5
@@ -132,7 +133,8 @@ def optimizer_for(model: GraphModel) -> geoopt.optim.RiemannianAdam:
 def train_step(model: GraphModel, optimizer: torch.optim.Optimizer, loss_of: Loss) -> float:
     model.train()
     optimizer.zero_grad()
-    loss = loss_of()
+    with separate_batches(model):
+        loss = loss_of()
     check_finite("The loss", loss)
     loss.backward()
     optimizer.step()

@@ -100,7 +100,7 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         stored = x[..., 0].double()
         time = _minkowski.time(self._spatial(x), self.c).squeeze(-1)
         wrong = ~(torch.isclose(stored, time, atol=atol, rtol=rtol) & time.isfinite())
-        if not wrong.any():
+        if wrong.is_meta or not wrong.any():
             return True, None
         where = wrong.nonzero()[0].tolist()
         return False, (

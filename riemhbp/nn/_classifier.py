@@ -14,11 +14,12 @@ from torch import Tensor, nn
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError, check_count, check_positive, given, refuse
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds._internal import CHUNK
+from riemhbp.manifolds._internal import CHUNK, is_exporting, is_transformed, result_dtype
 from riemhbp.nn import _many_classes
 from riemhbp.nn._heads._base import Head, MaxRadius
 from riemhbp.nn._heads._names import make_head
-from riemhbp.nn._proxies import TEMPERATURE, Proxies, check_labels
+from riemhbp.nn._proxies import TEMPERATURE, Proxies
+from riemhbp.nn._targets import IGNORE_INDEX, Targets
 
 if TYPE_CHECKING:
     from riemhbp.embedding import Embedding
@@ -117,35 +118,54 @@ class ProxyClassifier(nn.Module):
         """Logits ``(..., num_classes)`` from features ``(..., in_features)``."""
         return self._logits(self.head._scaled(features))
 
-    def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
-        """mean cross-entropy + hierarchy_weight × the taxonomy's pull + kr_weight × the KR penalty.
+    def loss(
+        self,
+        features: Tensor,
+        labels: Tensor,
+        *,
+        weight: Tensor | None = None,
+        label_smoothing: float = 0.0,
+        ignore_index: int = IGNORE_INDEX,
+        reduction: str = "mean",
+        distributed: bool = False,
+    ) -> Tensor:
+        """torch's ``cross_entropy`` + hierarchy_weight × the taxonomy's pull + kr_weight × the KR penalty.
 
-        The pull needs a hierarchy, and the penalty a KR head. From 2,048 classes on, the loss never holds a
-        samples × classes matrix, and can be differentiated only once.
+        The pull needs a hierarchy, and the penalty a KR head. From 2,048 classes on, the loss of class numbers never
+        holds a samples × classes matrix, and can be differentiated only once.
 
         Args:
             features: ``(..., in_features)``.
-            labels: ``(...)``.
+            labels: Class numbers ``(...)``, or probabilities ``(..., num_classes)``.
+            weight: A weight for each class, ``(num_classes,)``.
+            label_smoothing: The share of each label that is spread over all the classes.
+            ignore_index: Rows with this label count for nothing: not in the loss, the features' scale or the KR
+                penalty. If every row has it, the loss is 0.
+            reduction: ``"mean"``, ``"sum"`` or ``"none"``. Each row's loss includes the pull and the penalty, times
+                the row's weight in the mean. So they weigh the same against the cross-entropy under all three.
             distributed: The rows are this process's share of a batch. The features' scale and the KR rows then come
                 from the whole batch, and the mean of the processes' losses, which DDP differentiates, is its loss.
+                ``"none"`` gives the losses of this process's rows.
         """
         group = ProcessGroup.of(distributed)
-        whole_batch = features
-        if distributed:
-            whole_batch = group.gather(torch.atleast_2d(features).flatten(0, -2))
+        self.head._check_layout(features)
+        shape = features.shape[:-1]
+        targets = Targets(labels, shape, self.num_classes, weight, label_smoothing, ignore_index, reduction)
+        features = features.masked_fill(targets.ignored.reshape(*shape, 1), 0)  # the head takes zeros for padding
+        rows = features.reshape(-1, self.head.in_features)
+        whole_batch = group.gather(rows) if distributed else features
         divisor = self.head._divisor(whole_batch)
-        check_labels(labels, features.shape[:-1], self.num_classes)
-        if labels.numel() == 0:
-            raise InputError("The loss needs at least one row, got none.")
-        labels = labels.reshape(-1).long()
-        x = (features / divisor).reshape(len(labels), -1)
+        x = rows / divisor
 
-        loss = self._cross_entropy(x, labels)
-        if self.taxonomy is not None:
-            loss = loss + self.hierarchy_weight * self._pull(labels)
-        if distributed:
-            return loss * group.weight(x, whole_batch) + self.head._weighted_penalty(whole_batch / divisor)
-        return loss + self.head._weighted_penalty(x)
+        losses = self._cross_entropy(x, targets)
+        pull = 0.0 if self.taxonomy is None else self.hierarchy_weight * self._pull(targets)
+        penalty = self.head._weighted_penalty(whole_batch / divisor if distributed else x)
+        return targets.reduce(losses, group, pull=pull, penalty=penalty).to(result_dtype(x, self.proxies.weight))
+
+    def reset_parameters(self) -> None:
+        """Start the head and the proxies afresh, as after ``to_empty``. The manifold stays as it is."""
+        self.head.reset_parameters()
+        self.proxies.reset_parameters()
 
     @torch.no_grad()
     def topk(self, features: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:
@@ -183,28 +203,36 @@ class ProxyClassifier(nn.Module):
         distances = self.head._distances(rows, self.proxies._points(), self.proxies.distance)
         return self.proxies._logits(distances).reshape(*x.shape[:-1], self.num_classes)
 
-    def _cross_entropy(self, x: Tensor, labels: Tensor) -> Tensor:
-        if self.num_classes < _MANY_CLASSES:
-            return nn.functional.cross_entropy(self._logits(x), labels)
+    def _cross_entropy(self, x: Tensor, targets: Targets) -> Tensor:
+        """Each row's loss, from scaled features ``(n, in_features)``."""
+        if not self._works_in_tiles(x, targets):
+            return targets.cross_entropy(self._logits(x))
         proxies = self.proxies
         return _many_classes.cross_entropy(
-            self.manifold, self.head._points(x), proxies._points(), labels, proxies.distance, proxies.temperature
+            self.manifold, self.head._points(x), proxies._points(), targets, proxies.distance, proxies.temperature
         )
 
-    def _pull(self, labels: Tensor) -> Tensor:
+    def _works_in_tiles(self, x: Tensor, targets: Targets) -> bool:
+        """Soft labels are a samples × classes matrix themselves, and torch's transforms cannot follow the tiles."""
+        if self.num_classes < _MANY_CLASSES or targets.are_soft or x.is_meta or is_exporting():
+            return False
+        return not any(is_transformed(tensor) for tensor in (x, *self.parameters()))
+
+    def _pull(self, targets: Targets) -> Tensor:
         """The taxonomy's pull on all the classes or, if they are many, on those of the batch."""
         from riemhbp.nn._taxonomy import pull, room_of
 
-        classes = labels
-        if self.num_classes < _MANY_CLASSES:
-            classes = torch.arange(self.num_classes, device=labels.device)
         room = room_of(self.head, self.num_classes)
         relatives = self._relatives if room < 1 else None
-        return pull(self.proxies, classes, room, relatives)
+        if self.num_classes < _MANY_CLASSES or targets.are_soft:
+            classes = torch.arange(self.num_classes, device=targets.labels.device)
+            return pull(self.proxies, classes, torch.ones_like(classes), room, relatives)
+        return pull(self.proxies, targets.labels, targets.shares, room, relatives)
 
     @cached_property
     def _relatives(self) -> tuple[Tensor, Tensor]:
         from riemhbp.nn._taxonomy import relatives
 
         assert self.taxonomy is not None
-        return relatives(self.taxonomy)
+        classes, weights = relatives(self.taxonomy)
+        return torch.func.debug_unwrap(classes), torch.func.debug_unwrap(weights)  # they outlive any transform

@@ -4,7 +4,8 @@ With d_ik the distance from point i to proxy k, and T the temperature, the loss 
 
     d_iy / T + log Z_i,    where  Z_i = Σ_k exp(-d_ik / T)
 
-Only log Z needs all the distances. They are computed a tile at a time: some rows (points) by some columns (proxies).
+Only log Z needs all the distances, and with label smoothing Σ_k a_k d_ik, where a_k is class k's part of the smoothed
+label. They are computed a tile at a time: some rows (points) by some columns (proxies).
 The backward pass computes each tile again, and uses
 
     ∂ log Z_i / ∂d_ik = -p_ik / T,    where  p_ik = exp(-d_ik / T) / Z_i
@@ -30,6 +31,7 @@ from riemhbp.manifolds._internal import (
     right_factor,
     spatial,
 )
+from riemhbp.nn._targets import Targets
 
 _CPU_TILE = (1024, 1024)  # rows and columns; such a tile stays in the cache
 _GPU_TILE = (2048, 8192)  # a GPU needs more work at a time to stay busy
@@ -40,39 +42,52 @@ _LEAST_EXPONENT = -60.0  # its exp adds nothing to a sum of at least 1, and lowe
 
 
 def cross_entropy(
-    space: Geometry, points: Tensor, proxies: Tensor, labels: Tensor, distance: str, temperature: float
+    space: Geometry, points: Tensor, proxies: Tensor, targets: Targets, distance: str, temperature: float
 ) -> Tensor:
-    """The mean cross-entropy of the logits -distance / temperature. It can be differentiated once."""
-    own_squared = exact_squared(space, points, proxies.index_select(0, labels))
+    """Each row's float64 cross-entropy of the logits -distance / temperature. It can be differentiated once."""
+    smoothing = targets.label_smoothing
+    spread = None
+    if smoothing:
+        weight = proxies.new_ones(len(proxies)) if targets.weight is None else targets.weight.detach()
+        spread = weight.to(points.device, torch.float64) * (smoothing / len(proxies))
+
+    own_squared = exact_squared(space, points, proxies.index_select(0, targets.labels))
     own_distances = as_distance(space, own_squared, distance).squeeze(1)
     learned_c = [weight for weight in space.parameters() if weight.requires_grad]
-    log_partition = _LogPartition.apply(_Settings(space, distance, temperature), points, proxies, *learned_c)
-    losses = log_partition + own_distances / temperature
-    return losses.mean().to(result_dtype(points, proxies))
+    settings = _Settings(space, distance, temperature, spread)
+    log_partition, spread_distances = _ClassSums.apply(settings, points, proxies, *learned_c)
+    losses = (1 - smoothing) * targets.shares * (log_partition + own_distances / temperature)
+    if spread is not None:
+        losses = losses + spread.sum() * log_partition + spread_distances / temperature
+    return losses.masked_fill(targets.ignored, 0)
 
 
 class _Settings(NamedTuple):
     space: Geometry
     distance: str
     temperature: float
+    spread: Tensor | None  # a, with label smoothing
 
 
-class _LogPartition(torch.autograd.Function):
-    """Each point's log Z, in float64. A learned c is passed too, only so that autograd asks for its gradient."""
+class _ClassSums(torch.autograd.Function):
+    """Each point's log Z and Σ_k a_k d_k, in float64. A learned c is passed only so that it gets its gradient."""
 
     @staticmethod
-    def forward(ctx: Any, settings: _Settings, points: Tensor, proxies: Tensor, *learned_c: Tensor) -> Tensor:
-        log_partition = _log_partition(settings, points, proxies)
+    def forward(
+        ctx: Any, settings: _Settings, points: Tensor, proxies: Tensor, *learned_c: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        log_partition, spread_distances = _class_sums(settings, points, proxies)
         ctx.save_for_backward(points, proxies, log_partition)
         ctx.settings = settings
         ctx.learned_c = learned_c
-        return log_partition
+        return log_partition, spread_distances
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, incoming: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, by_log_partition: Tensor, by_spread: Tensor) -> tuple[Tensor | None, ...]:
         points, proxies, log_partition = ctx.saved_tensors
         with torch.autocast(points.device.type, enabled=False):
+            incoming = (by_log_partition, by_spread)
             backward = _Backward(ctx.settings, points, proxies, ctx.learned_c, log_partition, incoming)
             gradients = backward.run()
         return None, *gradients  # the settings have no gradient
@@ -114,22 +129,25 @@ class _Block:
         return self.space.pairwise(self.points[rows], self.proxies, distance=self.distance)
 
 
-def _log_partition(settings: _Settings, points: Tensor, proxies: Tensor) -> Tensor:
-    """log Z. With m a row's least distance in a tile, the tile's part is log Σ_k exp((m - d_k) / T) - m / T."""
-    space, _, temperature = settings
+def _class_sums(settings: _Settings, points: Tensor, proxies: Tensor) -> tuple[Tensor, Tensor]:
+    """With m a row's least distance in a tile, the tile's part of log Z is log Σ_k exp((m - d_k) / T) - m / T."""
+    space, _, temperature, spread = settings
     height, width = _tile_shape(points)
     left = left_factor(spatial(space, points), space.c)
     total = left.new_full((len(points),), -torch.inf)
+    spread_distances = torch.zeros_like(total)
     for columns in _slices(len(proxies), width):
         block = _Block(settings, points, left, proxies[columns])
         for rows in _slices(len(points), height):
             tile = block.quick(rows)
             distances = block.exact(rows) if tile is None else tile[0]
+            if spread is not None:
+                spread_distances[rows] += (distances * spread[columns].to(distances)).sum(1)
             least = distances.amin(1)
             sums = _exp_in_place(distances, least, temperature).sum(1)
             part = sums.double().log() - (least / temperature).double()
             total[rows] = total[rows].logaddexp(part)
-    return total
+    return total, spread_distances
 
 
 class _Backward:
@@ -142,7 +160,7 @@ class _Backward:
         proxies: Tensor,
         learned_c: tuple[Tensor, ...],
         log_partition: Tensor,
-        incoming: Tensor,
+        incoming: tuple[Tensor, Tensor],
     ) -> None:
         self.settings = settings
         self.points = points.detach().requires_grad_()
@@ -155,7 +173,9 @@ class _Backward:
 
         # With these, p = exp((soft_minimum - d) / T), and the gradient by d is p times the row's weight.
         self.soft_minimum = (-log_partition * settings.temperature).to(self.dtype)
-        self.row_weights = (incoming / -settings.temperature).to(self.dtype)[:, None]
+        by_log_partition, by_spread = incoming
+        self.row_weights = (by_log_partition / -settings.temperature).to(self.dtype)[:, None]
+        self.by_spread = by_spread.to(self.dtype)
 
         self.by_points = torch.zeros_like(points)
         self.by_proxies = torch.zeros_like(proxies)
@@ -182,7 +202,7 @@ class _Backward:
             if tile is None:
                 self._add_exact_tile(block, rows, columns)
             else:
-                by_squared = self._by_squared(rows, *tile)
+                by_squared = self._by_squared(rows, columns, *tile)
                 self.by_left[rows] += by_squared @ narrow_right
                 by_right.addmm_(by_squared.T, self.narrow_left[rows])
         (through_right,) = torch.autograd.grad(block.right, proxies, by_right.to(block.right))
@@ -191,21 +211,24 @@ class _Backward:
     def _add_exact_tile(self, block: _Block, rows: slice, columns: slice) -> None:
         with torch.enable_grad():
             distances = block.exact(rows)
-        by_distances = self._by_distances(rows, distances.clone())
+        by_distances = self._by_distances(rows, columns, distances.clone())
         inputs = [self.points, block.proxies, *self.learned_c]
         totals = [self.by_points, self.by_proxies[columns], *self.by_learned_c]
         parts = torch.autograd.grad(distances, inputs, by_distances)
         for total, part in zip(totals, parts, strict=True):
             total += part
 
-    def _by_distances(self, rows: slice, distances: Tensor) -> Tensor:
-        """The gradient by a tile's distances, written over them: incoming · (-p / T)."""
+    def _by_distances(self, rows: slice, columns: slice, distances: Tensor) -> Tensor:
+        """The gradient by a tile's distances, written over them: -p / T through log Z, and a through Σ a d."""
         probabilities = _exp_in_place(distances, self.soft_minimum[rows], self.settings.temperature)
-        return probabilities.mul_(self.row_weights[rows])
+        by_distances = probabilities.mul_(self.row_weights[rows])
+        if self.settings.spread is not None:
+            by_distances.addr_(self.by_spread[rows], self.settings.spread[columns].to(self.dtype))
+        return by_distances
 
-    def _by_squared(self, rows: slice, distances: Tensor, sinh: Tensor | None) -> Tensor:
+    def _by_squared(self, rows: slice, columns: slice, distances: Tensor, sinh: Tensor | None) -> Tensor:
         """The gradient by a quick tile's D. For the geodesic distance, ∂d/∂D = √c / (2 sinh(√c d))."""
-        by_distances = self._by_distances(rows, distances)
+        by_distances = self._by_distances(rows, columns, distances)
         if sinh is None:  # the distance is D itself
             return by_distances
         return by_distances.div_(sinh).mul_(0.5)

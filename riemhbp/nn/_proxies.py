@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 import torch
 from torch import Tensor, nn
 
-from riemhbp._runtime.errors import InputError, check_choice, check_count, check_positive
+from riemhbp._runtime.errors import check_choice, check_count, check_positive
+from riemhbp._runtime.first_values import Initializable, initialize
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds._internal import DISTANCES, check_points, following_c, radius_scale, resolve
+from riemhbp.manifolds._internal import DISTANCES, check_points, following_c, radius_scale, resolve, snapshot
+from riemhbp.nn._heads import _draws
+from riemhbp.nn._targets import check_labels
 
 if TYPE_CHECKING:
     from riemhbp.hierarchy import Hierarchy
@@ -19,7 +22,7 @@ TEMPERATURE = 0.1  # found by trial
 _START_RADIUS = 0.3
 
 
-class Proxies(nn.Module):
+class Proxies(Initializable):
     """Turns points into logits, -distance(point, proxy) / temperature.
 
     Args:
@@ -36,6 +39,7 @@ class Proxies(nn.Module):
 
     weight: Tensor
     anchors: Tensor | None  # the tangent vectors that a taxonomy gives the classes
+    _first_anchors: Tensor | None = None  # the same on the CPU, where the meta device does not lose them
 
     def __init__(
         self,
@@ -58,9 +62,11 @@ class Proxies(nn.Module):
         self.temperature = temperature
         self.manifold = resolve(manifold, c)
         self.register_buffer("anchors", None)
-        self._seed = int(torch.randint(2**31, ()))  # kept, so that the start can be computed again in float64
-        start = self._start().to(torch.get_default_dtype())
-        self.weight = geoopt.ManifoldParameter(start, manifold=self.manifold)
+        self._seed = int(_draws.integers(2**31))  # kept, so that the start can be computed again in float64
+        with torch.device("cpu"):
+            coordinates = snapshot(self.manifold).from_tangent(torch.zeros(dim)).shape[0]
+        self.weight = nn.Parameter(torch.empty(num_classes, coordinates))  # see `__setattr__`
+        initialize(self)
 
     def forward(self, points: Tensor) -> Tensor:
         """Logits ``(..., num_classes)`` from points ``(..., coordinates)``."""
@@ -93,6 +99,11 @@ class Proxies(nn.Module):
         distances = self.manifold.pairwise(self.weight, self.weight)
         return class_tree(distances.detach().cpu().numpy(), classes)
 
+    def reset_parameters(self) -> None:
+        """Move the proxies to new random places, or back to the taxonomy's, as after ``to_empty``."""
+        self._seed = int(_draws.integers(2**31))
+        initialize(self)
+
     def extra_repr(self) -> str:
         return f"{self.num_classes}, dim={self.dim}, distance={self.distance!r}, temperature={self.temperature}"
 
@@ -105,19 +116,38 @@ class Proxies(nn.Module):
 
     def _start_at(self, anchors: Tensor) -> None:
         """Keep these tangent vectors as the anchors, and move the proxies there."""
-        self.anchors = anchors.detach().to(self.weight)
-        self.weight.data.copy_(self._start())
+        self._first_anchors = anchors.detach().to(self.weight.dtype)
+        self.anchors = self._first_anchors.to(self.weight.device)
+        initialize(self)
+
+    def _first_values(self) -> dict[str, Tensor]:
+        if self.anchors is None:
+            return {"weight": self._start(None)}
+        anchors = self.anchors if self._first_anchors is None else self._first_anchors
+        return {"weight": self._start(anchors), "anchors": anchors}
 
     @torch.no_grad()
-    def _start(self) -> Tensor:
-        """The float64 starting points: the anchors, or else random directions at one distance from the origin."""
-        if self.anchors is not None:
-            return self.manifold.from_tangent(self.anchors.double())
+    def _start(self, anchors: Tensor | None) -> Tensor:
+        """The starting points, in float64 on the CPU: the anchors, or else random directions at one radius."""
+        space = snapshot(self.manifold)
+        if anchors is not None:
+            return space.from_tangent(anchors.to("cpu", torch.float64))
         generator = torch.Generator().manual_seed(self._seed)
-        normal = torch.randn(self.num_classes, self.dim, generator=generator, dtype=torch.float64)
-        directions = nn.functional.normalize(normal).to(self.manifold.c.device)
-        length = _START_RADIUS / max(1.0, radius_scale(self.manifold))
-        return self.manifold.from_tangent(length * directions)
+        normal = torch.randn(self.num_classes, self.dim, generator=generator, dtype=torch.float64, device="cpu")
+        length = _START_RADIUS / max(1.0, radius_scale(space))
+        return space.from_tangent(length * nn.functional.normalize(normal))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Loaders assign ``weight`` a plain parameter, which an optimiser would move off the manifold."""
+        if name == "weight" and type(value) is nn.Parameter:
+            value = self._on_manifold(value)
+        super().__setattr__(name, value)
+
+    def _on_manifold(self, weight: nn.Parameter) -> Tensor:
+        """The same memory as a ``ManifoldParameter``. It is not checked, since its values or c may be yet to come."""
+        parameter = geoopt.ManifoldParameter(weight.data, requires_grad=weight.requires_grad)
+        vars(parameter).update(vars(weight), manifold=self.manifold)
+        return parameter
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """torch's hook for ``double`` and ``to``. Untrained proxies that become float64 are computed afresh.
@@ -126,35 +156,11 @@ class Proxies(nn.Module):
         """
         before = self.weight.detach()
         super()._apply(fn, recurse)
+        self.weight = self.weight  # to or from the meta device, torch makes it a plain parameter
         was_widened = self.weight.dtype == torch.float64 and before.dtype != torch.float64
-        if was_widened:
-            start = self._start()
+        if was_widened and not before.is_meta and not self.weight.is_meta:
+            start = self._start(self.anchors)
             is_untrained = torch.equal(before, start.to(before))
             if is_untrained:
                 self.weight.data.copy_(start)
         return self
-
-    def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
-        """torch's hook for ``load_state_dict``, whose ``assign=True`` leaves a parameter without its manifold."""
-        super()._load_from_state_dict(*args, **kwargs)
-        if not isinstance(self.weight, geoopt.ManifoldParameter):
-            # The constructor would check the points against the manifold, whose curvature has not been loaded yet.
-            self.weight = geoopt.ManifoldParameter(self.weight.data, requires_grad=self.weight.requires_grad)
-            self.weight.manifold = self.manifold  # type: ignore[attr-defined]
-
-
-def check_labels(labels: Tensor, shape: torch.Size, num_classes: int) -> None:
-    """Require a tensor of this shape that holds class numbers."""
-    if not isinstance(labels, Tensor) or labels.is_floating_point() or labels.dtype == torch.bool:
-        found = getattr(labels, "dtype", type(labels).__name__)
-        raise InputError(f"Labels must be a tensor of integers, got {found}.")
-    if labels.shape != shape:
-        raise InputError(f"Expected one label for each row, shape {tuple(shape)}, got shape {tuple(labels.shape)}.")
-    outside = (labels < 0) | (labels >= num_classes)
-    if outside.any():
-        label = labels[outside][0].item()
-        index = outside.nonzero()[0].tolist()
-        raise InputError(
-            f"The label {label} at index {index} is out of range: "
-            f"with {num_classes} classes, labels run from 0 to {num_classes - 1}."
-        )

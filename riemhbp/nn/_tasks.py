@@ -20,7 +20,7 @@ def has_temperature(head: str) -> bool:
 def make_classifier(in_features: int, num_classes: int, head: str, **options: Any) -> Classifier:
     """A module from features to logits.
 
-    Whatever the head, it has ``loss(features, labels, distributed=False)``, ``num_classes``, ``manifold``, ``head``,
+    Whatever the head, it has ``ProxyClassifier``'s ``loss``, ``num_classes``, ``manifold``, ``head``,
     which maps features to points of that manifold, and ``taxonomy``, which may be ``None``.
 
     Args:

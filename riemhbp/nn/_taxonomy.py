@@ -93,12 +93,13 @@ def anchors(taxonomy: Taxonomy, head: Head, seed: int) -> Tensor:
     An inner node lies at the centroid of its children.
     """
     check_count("dim with a hierarchy", head.dim, minimum=2)  # a line has only two directions
-    space = head.manifold
+    space = snapshot(head.manifold)
     limit = _NO_LIMIT if head.max_radius is None else head.max_radius
     room = room_of(head, len(taxonomy.classes))
     radius = limit * _ANCHOR_SHARE * max(room, _LEAST_ROOM)
     length = radius / radius_scale(space)
-    points = space.from_tangent(length * _directions(taxonomy, head.dim, seed))
+    with torch.device("cpu"):
+        points = space.from_tangent(length * _directions(taxonomy, head.dim, seed))
     points = _with_centroids(taxonomy, space, points)
     return space.to_tangent(points)[class_nodes(taxonomy)]
 
@@ -138,8 +139,10 @@ def relatives(taxonomy: Taxonomy) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(classes), normalize(weights, p=1, eps=1e-300)
 
 
-def pull(proxies: Proxies, classes: Tensor, room: float, relatives: tuple[Tensor, Tensor] | None) -> Tensor:
-    """The taxonomy's term in the loss, as a mean over the given classes k:
+def pull(
+    proxies: Proxies, classes: Tensor, shares: Tensor, room: float, relatives: tuple[Tensor, Tensor] | None
+) -> Tensor:
+    """The taxonomy's term in the loss, as a mean over the given classes k, weighted by their ``shares``:
 
         room · D(p_k, a_k) + (1 - room) · Σ_j w_kj D(p_k, p_j)
 
@@ -151,16 +154,25 @@ def pull(proxies: Proxies, classes: Tensor, room: float, relatives: tuple[Tensor
     all_points = proxies._points()
     points = all_points.index_select(0, classes)
     anchor_points = space.from_tangent(proxies.anchors[classes])
-    anchor_term = room * space.squared_lorentzian(points, anchor_points).mean()
+    mean_share = shares.double().mean()
+    shares = (shares / torch.where(mean_share > 0, mean_share, 1)).to(points)
+    anchor_term = room * (shares * space.squared_lorentzian(points, anchor_points)).mean()
     if relatives is None:
         return anchor_term
 
     all_relatives, all_weights = relatives
-    their_relatives = all_relatives[classes.cpu()].to(classes.device)
+    their_relatives = _rows(all_relatives, classes)
     relative_points = all_points.index_select(0, their_relatives.flatten()).unflatten(0, their_relatives.shape)
     distances = space.pairwise(points[:, None], relative_points, distance="squared_lorentzian").squeeze(1)
-    weights = all_weights[classes.cpu()].to(distances)
-    return anchor_term + (1 - room) * (weights * distances).sum(1).mean()
+    weights = _rows(all_weights, classes).to(distances)
+    return anchor_term + (1 - room) * (shares * (weights * distances).sum(1)).mean()
+
+
+def _rows(table: Tensor, classes: Tensor) -> Tensor:
+    """Some rows of a table that stays on the CPU, on the device of ``classes``."""
+    if classes.is_meta:
+        return table.to("meta")[classes]
+    return table[classes.cpu()].to(classes.device)
 
 
 def node_proxies(taxonomy: Taxonomy, proxies: Proxies) -> Embedding:
@@ -186,5 +198,5 @@ def _with_centroids(taxonomy: Taxonomy, space: Geometry, points: Tensor, fixed: 
         children = all_children[starts[node] : starts[node + 1]].tolist()
         used_children = [child for child in children if is_used[child]]
         if used_children and node not in fixed:
-            points[node] = space.centroid(points[torch.tensor(used_children)])
+            points[node] = space.centroid(points[used_children])
     return points

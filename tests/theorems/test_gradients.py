@@ -13,6 +13,7 @@ from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._operators._sparse import SparseProduct
 from riemhbp.manifolds._arithmetic import ArcLength
 from riemhbp.nn import _many_classes
+from riemhbp.nn._targets import Targets
 
 
 def leaves(*shapes):
@@ -60,8 +61,10 @@ def test_the_loss_over_many_classes(space, distance, monkeypatch):
     monkeypatch.setattr(_many_classes, "_CPU_TILE", (2, 3))
     m, labels = space(0.5), torch.tensor([0, 3, 1])
 
+    targets = Targets(labels, labels.shape, 4, None, 0.1, -100, "none")
+
     def loss(u, v):
-        return _many_classes.cross_entropy(m, m.from_tangent(u), m.from_tangent(v), labels, distance, 0.7)
+        return _many_classes.cross_entropy(m, m.from_tangent(u), m.from_tangent(v), targets, distance, 0.7)
 
     assert gradcheck(loss, leaves((3, 2), (4, 2)))
 

@@ -24,6 +24,7 @@ from riemhbp.manifolds._internal.distances import (
 )
 from riemhbp.manifolds._methods.distances import DISTANCES
 from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
+from riemhbp.manifolds._transforms import holds, is_exporting, is_recording, is_transformed
 
 __all__ = [
     "CHUNK",
@@ -44,7 +45,11 @@ __all__ = [
     "following_c",
     "from_spatial",
     "fused_geodesic",
+    "holds",
+    "is_exporting",
     "is_hyperbolic",
+    "is_recording",
+    "is_transformed",
     "learning",
     "left_factor",
     "manifold_name",

@@ -9,6 +9,7 @@ from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._ball import PoincareBall
 from riemhbp.manifolds._euclidean import Euclidean
 from riemhbp.manifolds._geometry import Geometry
+from riemhbp.manifolds._hyperbolic import Hyperbolic
 from riemhbp.manifolds._lorentz import Lorentz
 
 MANIFOLDS: dict[str, Callable[..., Geometry]] = {model._key: model for model in (PoincareBall, Lorentz, Euclidean)}
@@ -25,7 +26,8 @@ def resolve(manifold: str | geoopt.Manifold, c: float | None = None) -> Geometry
             f"To share one, use riemhbp.{type(ours).__name__}(c, learnable=True) everywhere.",
             stacklevel=2,
         )
-    if c is not None and not math.isclose(c, ours.c.item(), rel_tol=1e-6):
+    own_c = ours._c_value() if isinstance(ours, Hyperbolic) else 0.0
+    if c is not None and not math.isclose(c, own_c, rel_tol=1e-6):
         raise InputError(f"c={c} contradicts the given {ours}. Set the curvature in one place.")
     return ours
 

@@ -27,7 +27,7 @@ def is_hyperbolic(space: Geometry) -> TypeGuard[Hyperbolic]:
 def radius_scale(space: Geometry) -> float:
     """The radius of a point at distance 1 from the origin: √c, or 1 in Euclidean space."""
     if is_hyperbolic(space):
-        return space.c.item() ** 0.5
+        return space._c_value() ** 0.5
     return 1.0
 
 
@@ -41,7 +41,8 @@ def squared_radius(space: Geometry, squared_length: Tensor) -> Tensor:
 def snapshot(space: Space) -> Space:
     """A copy on the CPU with a fixed curvature, which later changes to ``space`` do not reach."""
     if isinstance(space, Hyperbolic):
-        return type(space)(space.c)
+        with torch.device("cpu"):
+            return type(space)(space._c_value())
     return type(space)()
 
 
@@ -51,7 +52,7 @@ def learning(space: Geometry) -> Hyperbolic:
         raise InputError("Euclidean space has no curvature to learn.")
     if space.learnable:
         return space
-    return type(space)(space.c, learnable=True)
+    return type(space)(space._c_value(), learnable=True)
 
 
 def following_c(space: Geometry, x: Tensor) -> Tensor:

@@ -10,8 +10,18 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from riemhbp._runtime.errors import check_count
+from riemhbp._runtime.first_values import initialize
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds._internal import CHUNK, as_distance, between_implicit, pairwise_implicit, rounded
+from riemhbp.manifolds._internal import (
+    CHUNK,
+    as_distance,
+    between_implicit,
+    is_exporting,
+    is_transformed,
+    pairwise_implicit,
+    rounded,
+)
+from riemhbp.nn._heads import _draws
 from riemhbp.nn._heads._base import CONSTANT, Head, MaxRadius, constant_width, with_constant
 
 _LEAST_MATRICES = 8  # in a chunk; up to here, keeping the products is far cheaper than computing them again
@@ -56,8 +66,14 @@ class BilinearHead(Head):
         self.constant = constant
         self.narrow: nn.Module = nn.Identity()
         if width < in_features:
-            self.narrow = nn.Linear(in_features, width, bias=False)
-            nn.init.orthogonal_(self.narrow.weight)
+            self.narrow = _draws.empty_linear(in_features, width, bias=False)
+        initialize(self)
+
+    def _first_values(self) -> dict[str, Tensor]:
+        values = super()._first_values()
+        if isinstance(self.narrow, nn.Linear):
+            values["narrow.weight"] = _draws.orthogonal_weight(self.narrow)
+        return values
 
     def _factors(self, x: Tensor) -> Tensor:
         return with_constant(self.narrow(x), self.constant)
@@ -115,6 +131,8 @@ def _quadratic_forms(factors: Tensor, flat_matrices: Tensor) -> Tensor:
     """
     width = factors.shape[1]
     matrices = flat_matrices.unflatten(1, (width, width))
+    if is_exporting() or is_transformed(factors) or is_transformed(matrices):  # neither can compute again
+        return _chunk_of_forms(factors, matrices)
     chunk_size = max(_LEAST_MATRICES, CHUNK // max(1, factors.numel()))
     chunks = matrices.split(chunk_size)
     if len(chunks) == 1:

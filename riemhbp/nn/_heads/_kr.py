@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from riemhbp._runtime.errors import check_choice, check_count, check_positive
+from riemhbp._runtime.first_values import initialize
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.manifolds._internal import as_distance, pairwise_implicit, result_dtype, rounded
+from riemhbp.nn._heads import _draws
 from riemhbp.nn._heads._base import CONSTANT, DIM, Head, MaxRadius, constant_width, with_constant
 
 _KERNELS = ("polynomial", "exponential")
@@ -55,18 +57,26 @@ class KRHead(Head):
         self.kernel = kernel
         self.kr_weight = kr_weight
 
-        # With these starts, b_i·b_j is an unbiased estimate of (x_i·x_j)² whenever dim >= rank.
         width = in_features + constant_width(constant)
-        columns = heads * rank
-        standard_deviation = columns**-0.25
-        self.u = nn.Parameter(torch.randn(width, columns) * standard_deviation)
-        self.v = nn.Parameter(torch.randn(width, columns) * standard_deviation)
-        self.p = nn.Parameter(nn.init.orthogonal_(torch.empty(rank, dim)))
-        self.register_buffer("sample_seed", torch.randint(2**31, ()))
+        self.u = nn.Parameter(torch.empty(width, heads * rank))
+        self.v = nn.Parameter(torch.empty(width, heads * rank))
+        self.p = nn.Parameter(torch.empty(rank, dim))
+        self.register_buffer("sample_seed", torch.empty((), dtype=torch.long))
+        initialize(self)
 
     def penalty(self, features: Tensor) -> Tensor:
-        """The unweighted KR penalty on at most 64 random rows. It trains the head only, not the backbone."""
+        """The unweighted KR penalty on at most 64 random rows that are not all zero. It trains the head only."""
         return self._penalty(self._scaled(features, track=False))
+
+    def _first_values(self) -> dict[str, Tensor]:
+        """With these, b_i·b_j is an unbiased estimate of (x_i·x_j)² whenever dim >= rank."""
+        standard_deviation = (self.heads * self.rank) ** -0.25
+        return super()._first_values() | {
+            "u": _draws.normal(*self.u.shape) * standard_deviation,
+            "v": _draws.normal(*self.v.shape) * standard_deviation,
+            "p": _draws.orthogonal(self.rank, self.dim),
+            "sample_seed": _draws.integers(2**31),
+        }
 
     def _sum_of_terms(self, x: Tensor) -> Tensor:
         """z = Σ_r (U_rᵀx ∘ V_rᵀx), ``(..., rank)``."""
@@ -103,24 +113,37 @@ class KRHead(Head):
 
     def _penalty(self, x: Tensor) -> Tensor:
         x = x.detach()  # if the penalty reached the backbone, the backbone would meet it by collapsing x
-        rows = self._sample(x.reshape(-1, self.in_features))
-        return kernel_penalty(with_constant(rows, self.constant), self._pool(rows), self.kernel)
+        rows = x.reshape(-1, self.in_features)
+        counted = self._counted((rows != 0).any(1))
+        if len(rows) > _PENALTY_ROWS and not rows.is_meta:
+            chosen = self._untransformed(self._sample, counted, self.sample_seed, self.scale)
+            rows = rows[chosen]
+            counted = counted[chosen]
+        return kernel_penalty(with_constant(rows, self.constant), self._pool(rows), self.kernel, counted)
 
-    def _sample(self, rows: Tensor) -> Tensor:
-        """The rows that the penalty compares. Only training moves on to another sample."""
-        if len(rows) <= _PENALTY_ROWS:
-            return rows
-        generator = torch.Generator().manual_seed(int(self.sample_seed))
-        chosen = torch.randperm(len(rows), generator=generator)[:_PENALTY_ROWS]
+    def _sample(self, counted: Tensor, checksum: Tensor, next_seed: Tensor, running_scale: Tensor) -> Tensor:
+        """The positions of the rows that the penalty compares. Each training step moves on to another sample."""
+        candidates = counted.reshape(-1, counted.shape[-1]).any(0).nonzero().squeeze(1)
+        if len(candidates) == 0:
+            return candidates.new_zeros(1)  # a row that does not count, which gives a penalty of 0
+        if len(candidates) <= _PENALTY_ROWS:
+            return candidates
+        seed = int(next_seed)
         if self.training:
-            self.sample_seed += 1
-        return rows[chosen]
+            step = self._current_step(checksum, running_scale)
+            if step.sample_seed is None:
+                step.sample_seed = seed
+                next_seed += 1
+            seed = step.sample_seed
+        order = torch.randperm(len(candidates), generator=torch.Generator().manual_seed(seed), device="cpu")
+        return candidates[order[:_PENALTY_ROWS]]
 
 
-def kernel_penalty(x: Tensor, pooled: Tensor, kernel: str) -> Tensor:
+def kernel_penalty(x: Tensor, pooled: Tensor, kernel: str, counted: Tensor | None = None) -> Tensor:
     """Song et al.'s Eq. 10, made relative: Σ_ij (b_i·b_j - κ(x_i, x_j))² / Σ_ij κ(x_i, x_j)².
 
-    The division frees the penalty from the size of x. Undivided, it grows as |x|⁸.
+    The division frees the penalty from the size of x. Undivided, it grows as |x|⁸. The sums run over the
+    ``counted`` rows, by default all.
     """
     x = x.double()
     b = pooled.double()
@@ -133,6 +156,10 @@ def kernel_penalty(x: Tensor, pooled: Tensor, kernel: str) -> Tensor:
         largest = products.abs().max()
         target = (products.abs() - largest).exp()
         approximation = approximation * (-largest).exp()
+    if counted is not None:
+        pairs = counted[:, None] & counted
+        target = target * pairs
+        approximation = approximation * pairs
     size = target.square().mean()
     size = size.masked_fill(size == 0, 1)  # rows of zeros would give 0 / 0
     penalty = (approximation - target).square().mean() / size

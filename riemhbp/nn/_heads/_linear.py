@@ -1,8 +1,11 @@
 """The head without pooling."""
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
 
+from riemhbp._runtime.first_values import initialize
 from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.nn._heads import _draws
 from riemhbp.nn._heads._base import DIM, Head, MaxRadius
 
 
@@ -30,9 +33,12 @@ class LinearHead(Head):
         rescale: bool = True,
     ) -> None:
         super().__init__(in_features, dim, manifold=manifold, c=c, max_radius=max_radius, rescale=rescale)
-        self.linear = nn.Linear(in_features, dim)
-        nn.init.orthogonal_(self.linear.weight)
-        nn.init.zeros_(self.linear.bias)
+        self.linear = _draws.empty_linear(in_features, dim, bias=True)
+        initialize(self)
+
+    def _first_values(self) -> dict[str, Tensor]:
+        own = {"linear.weight": _draws.orthogonal_weight(self.linear), "linear.bias": torch.zeros(self.dim)}
+        return super()._first_values() | own
 
     def _pool(self, x: Tensor) -> Tensor:
         return self.linear(x)

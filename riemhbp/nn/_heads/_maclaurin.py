@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor
 
+from riemhbp._runtime.first_values import initialize
 from riemhbp._runtime.quiet_geoopt import geoopt
+from riemhbp.nn._heads import _draws
 from riemhbp.nn._heads._base import CONSTANT, DIM, Head, MaxRadius, constant_width, with_constant
 
 
@@ -36,8 +38,12 @@ class MaclaurinHead(Head):
         super().__init__(in_features, dim, manifold=manifold, c=c, max_radius=max_radius, rescale=rescale)
         self.constant = constant
         width = in_features + constant_width(constant)
-        bits = torch.randint(2, size=(2, width, dim))
-        self.register_buffer("signs", 2.0 * bits - 1)
+        self.register_buffer("signs", torch.empty(2, width, dim))
+        initialize(self)
+
+    def _first_values(self) -> dict[str, Tensor]:
+        bits = _draws.integers(2, *self.signs.shape)
+        return super()._first_values() | {"signs": 2 * bits - 1}
 
     def _pool(self, x: Tensor) -> Tensor:
         x = with_constant(x, self.constant)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.manifolds import Euclidean
+from riemhbp.nn._targets import IGNORE_INDEX, Targets
 
 
 class Softmax(nn.Module):
@@ -29,8 +30,20 @@ class Softmax(nn.Module):
         """Logits ``(..., num_classes)`` from features ``(..., in_features)``."""
         return self.linear(features)
 
-    def loss(self, features: Tensor, labels: Tensor, *, distributed: bool = False) -> Tensor:
-        """The mean cross-entropy. For ``distributed``, see ``ProxyClassifier.loss``."""
-        group = ProcessGroup.of(distributed)
-        cross_entropy = nn.functional.cross_entropy(self(features), labels)
-        return cross_entropy * group.weight(labels, group.gather(labels))
+    def loss(
+        self,
+        features: Tensor,
+        labels: Tensor,
+        *,
+        weight: Tensor | None = None,
+        label_smoothing: float = 0.0,
+        ignore_index: int = IGNORE_INDEX,
+        reduction: str = "mean",
+        distributed: bool = False,
+    ) -> Tensor:
+        """The cross-entropy. For the arguments, see ``ProxyClassifier.loss``."""
+        targets = Targets(
+            labels, features.shape[:-1], self.num_classes, weight, label_smoothing, ignore_index, reduction
+        )
+        logits = self(features).reshape(-1, self.num_classes)
+        return targets.reduce(targets.cross_entropy(logits), ProcessGroup.of(distributed))
