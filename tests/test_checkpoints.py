@@ -76,12 +76,12 @@ def test_the_commands_resume(command, tmp_path):
     assert sorted(file.name for file in tmp_path.glob("*.pt")) == ["m.pt", "run-1.pt", "run.pt"]
 
 
-def classify_ring(**options):
+def classify_ring(edge_weight=None, **options):
     nodes = torch.arange(12)
     masks = {"train_mask": nodes < 6, "val_mask": (nodes >= 6) & (nodes < 9), "test_mask": nodes >= 9}
     x, edges = torch.stack([nodes % 2, nodes % 3], 1).double(), torch.stack([nodes, nodes.roll(2)])
     recipe = rh.graph.Recipe(features="raw", layers=1, hidden=4, input_dropout=0, dropout=0, epochs=6)
-    data = Data(x=x, edge_index=edges, y=nodes % 2, **masks)
+    data = Data(x=x, edge_index=edges, edge_weight=edge_weight, y=nodes % 2, **masks)
     return rh.graph.classify(data, recipe=recipe, head="linear", dim=2, **options).model.points(data)[0]
 
 

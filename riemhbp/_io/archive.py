@@ -15,6 +15,7 @@ from riemhbp._io.atomic import replacing
 from riemhbp._runtime.errors import InputError
 
 # From version 2 on, a classifier's hierarchy may have definitions, lengths and nodes without links.
+# A node classifier may then also use edge weights, and the estimator may have class weights.
 VERSIONS = {"embedding": 1, "node-classifier": 2, "classifier": 2}
 
 # What reading a damaged zip file raises. One flipped bit can make a member look encrypted (RuntimeError), compressed

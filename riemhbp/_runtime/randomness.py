@@ -1,11 +1,14 @@
 """Seeded work that leaves the caller's random state alone."""
 
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import torch
 from torch import Tensor
+
+_TURN = threading.RLock()  # All threads share the global generators, so one at a time may seed them.
 
 
 def _generators() -> list[torch.Generator]:
@@ -32,8 +35,11 @@ def set_random_state(states: list[Tensor]) -> None:
 
 @contextmanager
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
-    """Seeds torch, and Python's generator, from which torch-geometric draws negative edges."""
-    with ExitStack() as stack:
+    """Seeds torch, and Python's generator, from which torch-geometric draws negative edges.
+
+    Threads take turns: the block waits until no other thread is inside one.
+    """
+    with _TURN, ExitStack() as stack:
         if device is not None and device.type == "cuda":
             torch.cuda.init()
             stack.enter_context(torch.cuda.device(device))

@@ -40,8 +40,20 @@ Threads = Annotated[int | None, Option(help="The number of threads. [default: on
 # For graphs.
 Graph = Annotated[
     str,
-    Argument(help=f"A folder with nodes.csv and edges.csv, or one of {', '.join(GRAPHS)}. digits needs no download."),
+    Argument(
+        help=f"A folder with the tables nodes and edges, as CSV or workbooks; or one of {', '.join(GRAPHS)}. "
+        "digits needs no download."
+    ),
 ]
+TableSeparator = Annotated[
+    str | None, Option("--separator", help="What stands between a text table's cells. [default: by content]")
+]
+LabelColumn = Annotated[
+    str | None, Option(help="The nodes' column of labels. [default: label, class, target or category]", metavar="TITLE")
+]
+LiteralLabels = Annotated[bool, Option("--literal-labels", help="NA is a class, and 0 and 0.0 are two.")]
+WeightColumn = Annotated[str | None, Option(help="The edges' column of weights. [default: weight]", metavar="TITLE")]
+Unweighted = Annotated[bool, Option("--unweighted", help="Read no edge weights.")]
 Backbone = Annotated[str | None, Option(help=f"{one_of(BACKBONES)} [default: the preset's, or gcnii]")]
 Head = Annotated[str, Option(help=one_of(HEADS))]
 LearnCurvature = Annotated[bool, Option("--learn-curvature", help="Train c too, starting from --curvature.")]

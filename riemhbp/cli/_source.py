@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import riemhbp as rh
+from riemhbp._io.graph_tables import graph_files
 from riemhbp._parts import GRAPHS, HIERARCHIES
 from riemhbp._runtime.errors import InputError, given, refuse, suggestion
 
@@ -13,9 +14,8 @@ if TYPE_CHECKING:
     from torch_geometric.data import Data
 
     from riemhbp.graph import Recipe
+    from riemhbp.graph._internal import Reading
     from riemhbp.hierarchy import Hierarchy
-
-_GRAPH_TABLES = ("nodes.csv", "edges.csv")
 
 
 def load_source(
@@ -36,17 +36,26 @@ def refuse_reading_options(format: str | None, merge_names: bool, reverse: bool,
     refuse(given(format=format, merge_names=merge_names or None, reverse=reverse or None), reason)
 
 
-def graph_files(graph: str) -> list[Path]:
-    """The tables in a graph's folder, or none for a name."""
-    if not Path(graph).is_dir():
-        return []
-    return [file for file in Path(graph).iterdir() if file.name.lower() in _GRAPH_TABLES]
+def graph_reading(graph: str, *, unweighted: bool, **options: str | bool | None) -> "Reading":
+    """The flags for a graph's tables, as ``read_graph``'s options. A named graph has no tables, and takes none."""
+    chosen: dict[str, Any] = {name: value for name, value in options.items() if value not in (None, False)}
+    if not graph_files(graph):
+        _check_name("graph", graph, "folder with nodes.csv and edges.csv", GRAPHS)
+        flags = [f"--{name.replace('_', '-')}" for name in chosen]
+        if unweighted:
+            flags.append("--unweighted")
+        refuse(flags, f"{graph} is no folder")
+
+    from riemhbp.graph._internal import Reading
+
+    return Reading(weighted=not unweighted, **chosen)
 
 
-def load_graph(graph: str, data_root: Path | None) -> "Data":
+def load_graph(graph: str, data_root: Path | None, reading: "Reading") -> "Data":
+    from riemhbp.graph._internal import read_tables
+
     if graph_files(graph):
-        return rh.graph.read_graph(graph)
-    _check_name("graph", graph, "folder with nodes.csv and edges.csv", GRAPHS)
+        return read_tables(Path(graph), reading)
     return rh.datasets.load_graph(graph, data_root=data_root)
 
 

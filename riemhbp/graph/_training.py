@@ -75,6 +75,7 @@ def fit(
     title: str | None,
     checkpoint: Checkpoint | None = None,
     also_saved: Mapping[str, nn.Module] | None = None,
+    notes: Mapping[str, str] | None = None,
 ) -> Fit:
     """Train ``model``, and leave it in eval mode at its best validation score, even after an error.
 
@@ -85,6 +86,7 @@ def fit(
         title: If given, progress is shown under it.
         checkpoint: Where to resume from, and to save to.
         also_saved: Further modules whose state belongs in the checkpoint.
+        notes: Further entries for the checkpoint's state.
     """
     recipe = model.recipe
     optimizer = optimizer_for(model)
@@ -96,7 +98,10 @@ def fit(
         run = Fit(copy.deepcopy(model.state_dict()))
 
     try:
-        with progress_bar(title or "", recipe.epochs - run.done, title is not None) as advance:
+        with (
+            _without_cached_casts(model._weight.device),
+            progress_bar(title or "", recipe.epochs - run.done, title is not None) as advance,
+        ):
             while not run.is_finished(recipe):
                 run.done += 1
                 steps_before = run.steps
@@ -110,7 +115,7 @@ def fit(
                             run.record(loss, score_of(), model)
                 advance(f"loss {loss:.3f}, validation {run.best:.1%}")
                 if checkpoint is not None:
-                    checkpoint.save(partial(_state, stateful, run), last=run.is_finished(recipe))
+                    checkpoint.save(partial(_state, stateful, run, notes or {}), last=run.is_finished(recipe))
     finally:
         model.load_state_dict(run.weights)
         model.eval()
@@ -136,8 +141,9 @@ def train_step(model: GraphModel, optimizer: torch.optim.Optimizer, loss_of: Los
     with separate_batches(model):
         loss = loss_of()
     check_finite("The loss", loss)
-    loss.backward()
-    optimizer.step()
+    with torch.autocast(loss.device.type, enabled=False):  # A caller's autocast is meant for the forward pass alone.
+        loss.backward()
+        optimizer.step()
     return loss.item()
 
 
@@ -150,6 +156,11 @@ def _train_epoch(run: Fit, model: GraphModel, optimizer: torch.optim.Optimizer, 
     return statistics.fmean(losses)
 
 
+def _without_cached_casts(device: torch.device) -> torch.autocast:
+    """Autocast keeps its copy of each weight until its block ends. Around a whole run, it would miss every step."""
+    return torch.autocast(device.type, enabled=torch.is_autocast_enabled(device.type), cache_enabled=False)
+
+
 @contextmanager
 def _reporting_divergence(run: Fit, model: GraphModel) -> Iterator[None]:
     """The input was checked before training. So if a layer now refuses its input, training itself went wrong."""
@@ -160,8 +171,9 @@ def _reporting_divergence(run: Fit, model: GraphModel) -> Iterator[None]:
         raise DivergenceError(f"{message} {error}", run.steps, model) from error
 
 
-def _state(stateful: dict[str, Any], run: Fit) -> dict[str, Any]:
+def _state(stateful: dict[str, Any], run: Fit, notes: Mapping[str, str]) -> dict[str, Any]:
     state = {name: part.state_dict() for name, part in stateful.items()}
+    state.update(notes)
     state["fit"] = vars(run)
     state["random"] = random_state()
     return state

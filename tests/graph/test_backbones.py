@@ -13,6 +13,7 @@ from riemhbp._parts import BACKBONES, load_part
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph import Recipe
 from riemhbp.graph._backbones._stack import Stack
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._sampling import _batches
 from riemhbp.graph._training import optimizer_for
@@ -21,18 +22,21 @@ from tests.graph.strategies import architectures, awkward_graphs
 STACKS = [name for name in BACKBONES if issubclass(load_part("backbone", name, BACKBONES), Stack)]
 
 
-def stock_features(backbone, x, edges):
-    """By the forward passes of torch-geometric's own layers, with the backbone's weights and without dropout."""
+def stock_features(backbone, x, *edges):
+    """By the forward passes of torch-geometric's own layers, with the backbone's weights and without dropout.
+
+    ``edges`` is an edge index, and optionally the edges' weights.
+    """
     recipe = backbone.recipe
     if isinstance(backbone, Stack):
         for index, layer in enumerate(backbone.layers):
             skip = backbone.skips[index](x) if recipe.skip else 0
-            x = (layer(x, edges) + skip).relu()
+            x = (layer(x, *edges) + skip).relu()
         return x
     hidden = first = backbone.input(x).relu()
     for index, weight in enumerate(backbone.weights):
         layer = GCN2Conv(recipe.hidden, recipe.alpha, recipe.theta, index + 1)
-        hidden = torch.func.functional_call(layer, {"weight1": weight}, (hidden, first, edges)).relu()
+        hidden = torch.func.functional_call(layer, {"weight1": weight}, (hidden, first, *edges)).relu()
     return hidden
 
 
@@ -55,7 +59,7 @@ def test_a_stack_equals_stock_layers_on_the_dropped_features(dtype, name, densit
     edges = torch.cat([torch.randint(38, (2, 80)), torch.tensor([[3, 5, 5], [3, 6, 6]])], 1)  # directed, loops, twins
     recipe = Recipe(backbone=name, layers=3, hidden=8, input_dropout=0.5, dropout=0, skip=skip)
     backbone = load_part("backbone", name, BACKBONES)(30, recipe).to(dtype)
-    inputs = Inputs(x, edges)
+    inputs = Inputs(x, Edges(edges))
     torch.manual_seed(1)
     found = backbone(inputs, nodes)
     torch.manual_seed(1)
@@ -64,10 +68,29 @@ def test_a_stack_equals_stock_layers_on_the_dropped_features(dtype, name, densit
     assert_same_with_gradients(found, expected if nodes is None else expected[nodes], backbone)
 
 
+def draw_weights(choose, name, data):
+    """Give the graph weights, or none. Returns the same edges in a form that the stock layers take."""
+    kinds = ["none", "counts", "reals"] if name in ("gcn", "gcnii") else ["none", "counts"]
+    kind = choose.draw(st.sampled_from(kinds))
+    if kind == "none":
+        return (data.edge_index,)
+    sources, targets = data.edge_index
+    is_loop = sources == targets
+    if kind == "reals":
+        data.edge_weight = torch.randn(data.num_edges, dtype=torch.float64).mul(3).exp()
+        data.edge_weight[is_loop] = 0.5 + sources[is_loop].double()  # Stock layers pick any of a node's self-loops.
+        return data.edge_index, data.edge_weight
+    data.edge_weight = torch.randint(4, (data.num_edges,))
+    if name not in ("sage", "transformer"):  # The other stock layers count a repeated self-loop once.
+        data.edge_weight[is_loop] = 1
+    return (data.edge_index.repeat_interleave(data.edge_weight, dim=1),)
+
+
 @pytest.mark.parametrize("name", BACKBONES)
 @settings(max_examples=settings().max_examples // 2)
 @given(data=awkward_graphs(), choose=st.data(), inference_edges=st.sampled_from([1, 7, 2**17]))
-def test_all_forms_equal_stock_layers_at_any_size(name, data, choose, inference_edges):
+def test_all_forms_equal_stock_layers_at_any_size_with_or_without_weights(name, data, choose, inference_edges):
+    stock_edges = draw_weights(choose, name, data)
     architecture = choose.draw(architectures(name))
     recipe = Recipe(**architecture, input_dropout=0, dropout=0, batch_size=1, neighbours=-1)
     model = rh.graph.NodeClassifier(data.x, recipe, rh.nn.ProxyClassifier(recipe.hidden, 2, head="linear", dim=2))
@@ -79,7 +102,7 @@ def test_all_forms_equal_stock_layers_at_any_size(name, data, choose, inference_
     batches = model._batches(data, ProcessGroup())
     nodes = torch.randperm(len(data.x))[: choose.draw(st.integers(1, len(data.x)))]
 
-    expected = stock_features(backbone, inputs.x, data.edge_index)
+    expected = stock_features(backbone, inputs.x, *stock_edges)
     assert_same_with_gradients(backbone(inputs), expected, backbone)
     assert_same_with_gradients(backbone(inputs, nodes), expected[nodes], backbone)
     assert_same_with_gradients(batches.sampled(nodes), expected[nodes], backbone)

@@ -5,6 +5,7 @@ from torch_geometric.nn import GCN2Conv
 from riemhbp.graph import Recipe
 from riemhbp.graph._backbones import _gcnii
 from riemhbp.graph._operators import _dropout
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 
 
@@ -22,7 +23,7 @@ def test_the_tuned_path_equals_stock_layers_in_outputs_and_gradients(dtype, dens
     x = torch.randn(40, 30, dtype=dtype) * (torch.rand(40, 30) < density)
     edges = torch.cat([torch.randint(38, (2, 120)), torch.tensor([[3, 5, 5], [3, 6, 6]])], 1)  # directed, loops, twins
     tuned = _gcnii.GCNII(30, Recipe(layers=5, hidden=8, alpha=0.2, theta=0.7, input_dropout=0, dropout=rate)).to(dtype)
-    found = tuned(Inputs(x, edges))
+    found = tuned(Inputs(x, Edges(edges)))
 
     def drop(h):
         return h * masks.pop(0) / (1 - rate) if rate else h
@@ -44,6 +45,6 @@ def test_the_tuned_path_equals_stock_layers_in_outputs_and_gradients(dtype, dens
 @pytest.mark.parametrize("density", [0.05, 1.0])
 def test_input_dropout_drops_at_its_rate_and_keeps_the_mean(density):
     x = (torch.rand(1000, 200) < density).float()
-    dropped = Inputs(x, torch.zeros(2, 0, dtype=torch.long)).dropped_times(0.6)(torch.eye(200))
+    dropped = Inputs(x, Edges(torch.zeros(2, 0, dtype=torch.long))).dropped_times(0.6)(torch.eye(200))
     assert (dropped.count_nonzero() / x.sum()).item() == pytest.approx(0.4, abs=0.02)
     assert dropped.sum().item() == pytest.approx(x.sum().item(), rel=0.04)

@@ -8,8 +8,9 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from riemhbp.graph._links import _predict
-from riemhbp.graph._links._split import both_ways, split_links
+from riemhbp.graph._links._split import split_links
 from riemhbp.graph._operators import _inputs
+from riemhbp.graph._operators._edges import Edges
 from tests.graphs import communities
 
 
@@ -26,8 +27,8 @@ def undirected(pairs):
 def test_every_head_learns_and_the_score_is_the_returned_models(head, model, dtype):
     data = communities(dtype)
     found = run(data, head=head, manifold=model, dim=32)
-    edges, _, test = split_links(data.edge_index, 180, 0)
-    logits = found.model(Data(x=data.x, edge_index=both_ways(edges)), test.pairs).detach()
+    edges, _, test = split_links(Edges(data.edge_index), 180, 0)
+    logits = found.model(Data(x=data.x, edge_index=edges.both_ways().pairs), test.pairs).detach()
     assert 0.7 < found.auroc == pytest.approx(roc_auc_score(test.linked, logits))
 
 
@@ -42,8 +43,8 @@ def test_the_baselines_learn(options):
 
 def test_each_undirected_edge_is_in_one_split_however_it_was_listed():
     edges = communities().edge_index
-    train, *held = split_links(torch.cat([edges, edges.flip(0), edges, edges[[0, 0]]], 1), 180, 0)
-    parts = [undirected(train), *(undirected(part.pairs[:, part.linked == 1]) for part in held)]
+    train, *held = split_links(Edges(torch.cat([edges, edges.flip(0), edges, edges[[0, 0]]], 1)), 180, 0)
+    parts = [undirected(train.pairs), *(undirected(part.pairs[:, part.linked == 1]) for part in held)]
     everything = set(undirected(edges))
     assert sum(map(len, parts)) == len(everything) == len(set().union(*parts))
     assert [len(part) / len(everything) for part in parts] == pytest.approx([0.85, 0.05, 0.1], abs=0.003)
@@ -52,9 +53,9 @@ def test_each_undirected_edge_is_in_one_split_however_it_was_listed():
 
 def test_held_out_edges_pass_no_messages(monkeypatch):
     data, seen, build = communities(), set(), _inputs.Inputs.__init__
-    monkeypatch.setattr(_inputs.Inputs, "__init__", lambda *a: seen.update(undirected(a[2])) or build(*a))
+    monkeypatch.setattr(_inputs.Inputs, "__init__", lambda *a: seen.update(undirected(a[2].pairs)) or build(*a))
     run(data, epochs=5)
-    assert seen == set(undirected(split_links(data.edge_index, 180, 0)[0]))
+    assert seen == set(undirected(split_links(Edges(data.edge_index), 180, 0)[0].pairs))
 
 
 def test_other_test_edges_change_no_weight_and_the_callers_seeds_are_kept(monkeypatch):
@@ -62,7 +63,7 @@ def test_other_test_edges_change_no_weight_and_the_callers_seeds_are_kept(monkey
     state = random.getstate(), torch.get_rng_state().tolist()
     first = run(data, epochs=10)
     assert state == (random.getstate(), torch.get_rng_state().tolist())
-    train, validation, test = split_links(data.edge_index, 180, 0)
+    train, validation, test = split_links(Edges(data.edge_index), 180, 0)
     monkeypatch.setattr(_predict, "split_links", lambda *_: (train, validation, test._replace(linked=1 - test.linked)))
     second = run(data, epochs=10)
     torch.testing.assert_close(first.model.state_dict(), second.model.state_dict(), atol=0, rtol=0)

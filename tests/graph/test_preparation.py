@@ -40,3 +40,9 @@ def test_ramps_rise_between_quantiles_and_are_steps_where_those_are_equal():
     assert ramps[0, :, 0].tolist() == pytest.approx([1, 1, (6 - 4) / (9 - 4)] + [0] * 29)
     assert ramps[1, :, 0].tolist() == [0] * 32
     assert ramps[:, :, 1].tolist() == [[0] * 32, [1] * 32]
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("unit", [0.6, 0.8]), ("rows", [3 / 7, 4 / 7])])
+def test_a_row_whose_norm_overflows_is_still_scaled(kind, expected):
+    x = torch.tensor([[3, 4], [3e20, 4e20], [2.4e38, 3.2e38], [0, 0]])
+    torch.testing.assert_close(Preparation(kind, x)(x, torch.zeros(4)), torch.tensor([expected] * 3 + [[0, 0]]))

@@ -13,6 +13,7 @@ from riemhbp import _parts
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp.graph import Recipe
 from riemhbp.graph._graph_model import GraphModel
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._sampling import _batches
 from riemhbp.graph._sampling._sampler import Sampler
 from tests.graph.strategies import awkward_graphs
@@ -47,7 +48,7 @@ def test_batches_with_all_neighbours_give_the_whole_graphs_features_and_gradient
 
 
 def test_neighbours_are_drawn_evenly_without_replacement():
-    sample = Sampler(torch.tensor([[1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 0, 1]]), 7, CPU).sample
+    sample = Sampler(Edges(torch.tensor([[1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 0, 1]])), 7, CPU).sample
     drawn = Counter(frozenset(sample(torch.tensor([0]), (2,)).nodes[1:].tolist()) for _ in range(500))
     assert set(map(len, drawn)) == {2}
     assert len(drawn) == 10
@@ -58,7 +59,7 @@ def test_neighbours_are_drawn_evenly_without_replacement():
 def test_each_hop_keeps_to_its_number_and_to_real_edges(data, neighbours):
     real_edges = Counter(map(tuple, data.edge_index.T.tolist()))
     degrees = Counter(data.edge_index[1].tolist())
-    sampler = Sampler(data.edge_index, len(data.x), CPU)
+    sampler = Sampler(Edges(data.edge_index), len(data.x), CPU)
     for seed_count in (3, 1):  # The first sample must leave no trace in the second.
         seeds = torch.randperm(len(data.x))[:seed_count]
         sample = sampler.sample(seeds, tuple(neighbours))
@@ -72,7 +73,7 @@ def test_each_hop_keeps_to_its_number_and_to_real_edges(data, neighbours):
             assert set(nodes[: block.targets]) == reached
             for node in reached:
                 expected_counts.setdefault(node, degrees[node] if most == -1 else min(most, degrees[node]))
-            sources, targets = sample.nodes[block.edge_index].tolist()
+            sources, targets = sample.nodes[block.edges.pairs].tolist()
             assert Counter(targets) == expected_counts
             assert Counter(zip(sources, targets, strict=True)) <= real_edges
             reached |= set(sources)
@@ -105,7 +106,7 @@ def test_batches_that_would_leave_a_process_idle_are_refused():
 
 def test_sampled_smoothing_is_unbiased():
     data = communities()
-    sample = Sampler(data.edge_index, 180, CPU).sample
+    sample = Sampler(Edges(data.edge_index), 180, CPU).sample
 
     def smoothed(most):
         found = sample(torch.arange(20), (most,))

@@ -11,7 +11,8 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from riemhbp._parts import BACKBONES, HEADS
-from riemhbp.graph._links._split import both_ways, split_links
+from riemhbp.graph._links._split import split_links
+from riemhbp.graph._operators._edges import Edges
 from tests.graph.strategies import architectures, awkward_graphs
 
 few = settings(max_examples=settings().max_examples // 2)
@@ -53,8 +54,8 @@ def test_link_prediction_scores_each_pair_on_its_own(data, shape, head, rate):
     recipe = rh.graph.Recipe(**shape, input_dropout=rate, dropout=rate, epochs=2)
     run = rh.graph.predict_links(data, recipe=recipe, head=head)
 
-    edges, _, test = split_links(data.edge_index, len(data.x), 0)
-    graph = Data(x=data.x, edge_index=both_ways(edges))
+    edges, _, test = split_links(Edges(data.edge_index), len(data.x), 0)
+    graph = Data(x=data.x, edge_index=edges.both_ways().pairs)
     logits = run.model(graph, test.pairs).detach()
     assert run.auroc == pytest.approx(roc_auc_score(test.linked, logits))
     torch.testing.assert_close(run.model(graph, test.pairs[:, :1].flip(0)), logits[:1])
@@ -67,7 +68,7 @@ def test_a_graph_of_any_density_that_is_accepted_has_a_negative_for_each_held_ou
     count = 20 + int(share * (int(0.8 * len(pairs)) - 20))
     edges = pairs[torch.randperm(len(pairs), generator=torch.Generator().manual_seed(seed))[:count]]
     linked = set(map(frozenset, edges.tolist()))
-    _, *held_out = split_links(edges.T, nodes, seed)
+    _, *held_out = split_links(Edges(edges.T), nodes, seed)
     for part in held_out:
         assert [frozenset(pair) in linked for pair in part.pairs.T.tolist()] == part.linked.bool().tolist()
         assert (part.pairs[0] != part.pairs[1]).all()

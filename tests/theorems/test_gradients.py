@@ -9,6 +9,7 @@ from torch.func import functional_call
 
 import riemhbp as rh
 from riemhbp.graph._backbones._gcnii import FusedLayers
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._operators._sparse import SparseProduct
 from riemhbp.manifolds._arithmetic import ArcLength
@@ -85,7 +86,7 @@ def test_proxies_that_follow_a_learned_curvature(space):
 
 
 def test_the_sparse_product_and_the_gcnii_layers():
-    adjacency = Inputs(torch.ones(6, 1, dtype=torch.float64), torch.randint(6, (2, 12))).adjacency
+    adjacency = Inputs(torch.ones(6, 1, dtype=torch.float64), Edges(torch.randint(6, (2, 12)))).adjacency
 
     def layers(first, matrices):
         torch.manual_seed(1)  # the same dropout masks every time

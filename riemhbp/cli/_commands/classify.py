@@ -7,11 +7,12 @@ from typer import Option
 
 import riemhbp as rh
 from riemhbp._io.atomic import check_outputs
+from riemhbp._io.graph_tables import graph_files
 from riemhbp._runtime.errors import InputError, check_count, given
 from riemhbp.cli import _options
 from riemhbp.cli._output import mean_and_spread, print_runs, write_predictions
 from riemhbp.cli._pictures import check_picture, draw_classification
-from riemhbp.cli._source import graph_files, load_graph, load_source, recipe_for
+from riemhbp.cli._source import graph_reading, load_graph, load_source, recipe_for
 
 if TYPE_CHECKING:
     from riemhbp.graph import Classification
@@ -55,6 +56,12 @@ def classify(
     predictions: Annotated[Path | None, Option(help="Write that model's labels as CSV.", metavar="FILE")] = None,
     raw: _options.Raw = False,
     plot: _options.Curves = None,
+    encoding: _options.Encoding = None,
+    separator: _options.TableSeparator = None,
+    label_column: _options.LabelColumn = None,
+    literal_labels: _options.LiteralLabels = False,
+    weight_column: _options.WeightColumn = None,
+    unweighted: _options.Unweighted = False,
     data_root: _options.DataRoot = None,
     as_json: _options.Json = False,
 ) -> None:
@@ -78,8 +85,18 @@ def classify(
         learn_curvature=learn_curvature or None,
         hierarchy_weight=hierarchy_weight,
     )
+    reading = graph_reading(
+        graph,
+        encoding=encoding,
+        separator=separator,
+        label_column=label_column,
+        literal_labels=literal_labels,
+        weight_column=weight_column,
+        unweighted=unweighted,
+    )
 
     from riemhbp._runtime.distributed import launched
+    from riemhbp.graph._internal import has_weights, reading_to_resume
 
     with launched(device or "cpu") as (group, own_device):
         is_first_process = group.rank == 0  # under torchrun, it alone writes files and prints
@@ -91,7 +108,9 @@ def classify(
         tree = None
         if hierarchy is not None:
             tree, _ = load_source(hierarchy, data_root)
-        data = load_graph(graph, data_root)
+        if resume and checkpoint is not None:
+            reading = reading_to_resume(reading, checkpoint, group)
+        data = load_graph(graph, data_root, reading)
         recipe = recipe_for(
             graph,
             data,
@@ -130,7 +149,8 @@ def classify(
         if plot is not None:
             draw_classification(best, data, plot)
     finally:  # a file that cannot be written must not cost the scores too
-        _print_scores(graph, runs, model_options | given(hierarchy=hierarchy), as_json)
+        options = model_options | given(hierarchy=hierarchy, edge_weights=has_weights(data) or None)
+        _print_scores(graph, runs, options, as_json)
 
 
 def _parse_neighbours(text: str | None) -> list[int] | None:

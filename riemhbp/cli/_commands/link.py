@@ -1,12 +1,14 @@
 """``riemhbp link``."""
 
+from dataclasses import replace
+
 import riemhbp as rh
 from riemhbp._io.atomic import check_output
 from riemhbp._runtime.errors import check_count, given
 from riemhbp.cli import _options
 from riemhbp.cli._output import mean_and_spread, print_runs
 from riemhbp.cli._pictures import check_picture, save_figure
-from riemhbp.cli._source import load_graph, recipe_for
+from riemhbp.cli._source import graph_reading, load_graph, recipe_for
 
 
 def link(
@@ -25,6 +27,11 @@ def link(
     epochs: _options.Epochs = None,
     device: _options.Device = None,
     plot: _options.Curves = None,
+    encoding: _options.Encoding = None,
+    separator: _options.TableSeparator = None,
+    label_column: _options.LabelColumn = None,
+    weight_column: _options.WeightColumn = None,
+    unweighted: _options.Unweighted = False,
     data_root: _options.DataRoot = None,
     as_json: _options.Json = False,
 ) -> None:
@@ -36,7 +43,18 @@ def link(
     if plot is not None:
         check_output(plot)
         check_picture(plot)
-    data = load_graph(graph, data_root)
+    reading = graph_reading(
+        graph,
+        encoding=encoding,
+        separator=separator,
+        label_column=label_column,
+        weight_column=weight_column,
+        unweighted=unweighted,
+    )
+
+    from riemhbp.graph._internal import has_weights
+
+    data = load_graph(graph, data_root, replace(reading, literal_labels=True))  # Labels play no part, so no warning.
     recipe = recipe_for(graph, data, task="link", backbone=backbone, head=head, epochs=epochs, temperature=temperature)
     options = given(
         head=head,
@@ -51,6 +69,7 @@ def link(
     )
     runs = [rh.graph.predict_links(data, recipe=recipe, seed=seed, progress=True, **options) for seed in range(seeds)]
 
+    options |= given(edge_weights=has_weights(data) or None)
     summary = rh.graph.summarize(runs)
     rows = {"AUROC": mean_and_spread(summary, "auroc")}
     try:

@@ -7,9 +7,10 @@ from typer import Argument, Option
 
 import riemhbp as rh
 from riemhbp._io.atomic import check_output
+from riemhbp._io.graph_tables import graph_files
 from riemhbp.cli import _options
 from riemhbp.cli._output import write_predictions
-from riemhbp.cli._source import graph_files, load_graph
+from riemhbp.cli._source import graph_reading, load_graph
 
 
 def predict(
@@ -18,6 +19,10 @@ def predict(
     out: Annotated[Path, Option(help="The CSV to write: id, label, confidence.", metavar="FILE")],
     raw: _options.Raw = False,
     device: _options.Device = None,
+    encoding: _options.Encoding = None,
+    separator: _options.TableSeparator = None,
+    weight_column: _options.WeightColumn = None,
+    unweighted: _options.Unweighted = False,
     data_root: _options.DataRoot = None,
 ) -> None:
     """Label the nodes of a graph with a saved model.
@@ -25,11 +30,15 @@ def predict(
     Example: riemhbp predict model.npz my-graph --out predictions.csv
     """
     check_output(out, model, *graph_files(graph))
+    reading = graph_reading(
+        graph, encoding=encoding, separator=separator, weight_column=weight_column, unweighted=unweighted
+    )
 
     from riemhbp._runtime.device import checked_device
+    from riemhbp.graph._internal import reading_to_predict
 
     chosen_device = checked_device(device or "cpu")
     classifier = rh.graph.NodeClassifier.load(model).to(chosen_device)
-    data = load_graph(graph, data_root)
+    data = load_graph(graph, data_root, reading_to_predict(reading, classifier))
     write_predictions(classifier.predict(data), out, raw)
     print(f"Wrote {out}")

@@ -5,6 +5,7 @@ from torch_geometric.nn import GCNConv
 
 from riemhbp.graph._backbones._stack import Stack
 from riemhbp.graph._operators._block import Block
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 
 
@@ -19,7 +20,7 @@ class GCN(Stack):
     def make_layer(self, in_features: int) -> GCNConv:
         return GCNConv(in_features, self.recipe.hidden)
 
-    def on_graph(self, convolution: GCNConv, x: Tensor, inputs: Inputs, edges: Tensor) -> Tensor:
+    def on_graph(self, convolution: GCNConv, x: Tensor, inputs: Inputs, edges: Edges) -> Tensor:
         return inputs.adjacency @ convolution.lin(x) + convolution.bias
 
     def on_block(self, convolution: GCNConv, x: Tensor, block: Block) -> Tensor:

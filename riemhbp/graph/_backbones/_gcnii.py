@@ -137,12 +137,13 @@ class FusedLayers(torch.autograd.Function):
         grad_first = torch.zeros_like(output)
         grad_matrices = torch.empty_like(matrices)
         grad = torch.ops.aten.threshold_backward(grad_output, output, 0)  # [output > 0] ⊙ grad_output
-        for layer in reversed(range(layers)):
-            torch.mm(all_mixed[layer].T, grad, out=grad_matrices[layer])
-            grad_mixed = grad @ matrices[layer].T
-            grad_first.add_(grad_mixed, alpha=ctx.alpha)
-            grad = ctx.adjacency.transposed_times(grad_mixed, transposed_entries)
-            _keep_where_positive(grad, all_dropped[layer])
+        with torch.autocast(output.device.type, enabled=False):  # as in the forward pass
+            for layer in reversed(range(layers)):
+                torch.mm(all_mixed[layer].T, grad, out=grad_matrices[layer])
+                grad_mixed = grad @ matrices[layer].T
+                grad_first.add_(grad_mixed, alpha=ctx.alpha)
+                grad = ctx.adjacency.transposed_times(grad_mixed, transposed_entries)
+                _keep_where_positive(grad, all_dropped[layer])
         grad_first.add_(grad)
         return grad_first, grad_matrices, None, None, None, None
 

@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 from riemhbp.graph._backbones._backbone import Backbone
 from riemhbp.graph._operators._block import Block
 from riemhbp.graph._operators._dropout import dropout
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._recipe import Recipe
 
@@ -19,6 +20,7 @@ class Stack(Backbone):
 
     A subclass writes ``make_layer``. That is enough for a layer that takes a pair of source and target features, and
     that computes a node from its incoming edges alone. Any other also overrides ``on_graph`` and ``on_block``.
+    If the layer takes no ``edge_weight``, it overrides ``weighted``.
 
     On a whole graph, the first layer must read the features through linear maps alone. Those maps apply the input
     dropout, and skip the zeros of sparse features.
@@ -43,19 +45,29 @@ class Stack(Backbone):
         """A convolution from ``in_features`` to ``recipe.hidden`` features."""
         raise NotImplementedError
 
-    def on_graph(self, convolution: Any, x: Tensor, inputs: Inputs, edges: Tensor) -> Tensor:
+    def on_graph(self, convolution: Any, x: Tensor, inputs: Inputs, edges: Edges) -> Tensor:
         """One convolution on a whole graph. ``edges`` holds only those that can reach the wanted nodes."""
-        return convolution(x, edges)
+        if edges.weights is None:
+            return convolution(x, edges.pairs)
+        return self.weighted(convolution, x, x, edges)
 
     def on_block(self, convolution: Any, x: Tensor, block: Block) -> Tensor:
         """One convolution from a block's sources to its targets."""
-        return convolution((x, x[: block.targets]), block.edge_index)
+        x_targets = x[: block.targets]
+        if block.edges.weights is None:
+            return convolution((x, x_targets), block.edges.pairs)
+        return self.weighted(convolution, x, x_targets, block.edges)
+
+    def weighted(self, convolution: Any, x: Tensor, x_targets: Tensor, edges: Edges) -> Tensor:
+        """One convolution along edges that have weights. The targets are the first rows of ``x``, or all of them."""
+        assert edges.weights is not None
+        return convolution((x, x_targets), edges.pairs, edge_weight=edges.weights.to(x.dtype))
 
     def forward(self, inputs: Inputs, nodes: Tensor | None = None) -> Tensor:
         if self.reads_edges and nodes is not None:
             edges = inputs.edges_towards(nodes, len(self.layers))
         else:
-            edges = [inputs.edge_index] * len(self.layers)
+            edges = [inputs.edges] * len(self.layers)
 
         x = inputs.x
         with _LinearMapsOf(x, inputs.dropped_times(self.input_dropout_rate)):

@@ -1,1 +1,1 @@
-"""Reading, checking, splitting and preparing a graph's data."""
+"""Checking, splitting and preparing a graph's data."""

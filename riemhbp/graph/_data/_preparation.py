@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import one_hot
 
 PREPARATIONS = ("rows", "unit", "standard", "raw")
 
@@ -43,11 +43,10 @@ class Preparation(nn.Module):
 
     def forward(self, x: Tensor, degrees: Tensor) -> Tensor:
         """The prepared rows of ``x``. ``degrees`` has each row's number of incoming edges."""
-        tiny = torch.finfo(x.dtype).tiny  # so that only a row of zeros escapes scaling
         if self.kind == "rows":
-            return normalize(x, p=1, dim=1, eps=tiny)
+            return _normalised(x, order=1)
         if self.kind == "unit":
-            return normalize(x, p=2, dim=1, eps=tiny)
+            return _normalised(x, order=2)
         if self.kind == "standard":
             standardised = (x - self.mean) / self.deviation
             degree_columns = one_hot(degrees.clamp_max(_MAX_DEGREE), _MAX_DEGREE + 1).to(x.dtype)
@@ -77,3 +76,12 @@ class Preparation(nn.Module):
         steps = (past_knot > 0).to(x.dtype)
         ramps = torch.where(widths > 0, slopes, steps) - 0.5
         return ramps.flatten(1)
+
+
+def _normalised(x: Tensor, order: int) -> Tensor:
+    """Each row over its norm. A row of zeros stays as it is."""
+    norms = x.norm(order, dim=1, keepdim=True)
+    if not norms.isfinite().all():  # The square of 1e20 is beyond float32, so such rows are scaled down first.
+        x = x / torch.where(norms.isfinite(), 1, x.abs().amax(1, keepdim=True))
+        norms = x.norm(order, dim=1, keepdim=True)
+    return x / norms.clamp_min(torch.finfo(x.dtype).tiny)

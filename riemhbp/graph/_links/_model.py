@@ -23,7 +23,9 @@ class LinkPredictor(GraphModel):
     def forward(self, data: Data, pairs: Tensor) -> Tensor:
         """A logit for each column of ``pairs``, ``(2, n)``. Messages pass along all edges of ``data``."""
         inputs = self._inputs(data)
-        return self._logits(inputs, checked_pairs("pairs", pairs, len(inputs.x)))
+        pairs = checked_pairs("pairs", pairs, len(inputs.x))
+        with self._naming_overflow(data):
+            return self._logits(inputs, pairs)
 
     def _logits(self, inputs: Inputs, pairs: Tensor) -> Tensor:
         ends = pairs.to(inputs.x.device).flatten()

@@ -13,8 +13,10 @@ from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._data._checks import features_and_edges
+from riemhbp.graph._data._weights import warn_of_edge_attr, weighted_edges
 from riemhbp.graph._links._model import LinkPredictor
-from riemhbp.graph._links._split import HeldOut, both_ways, split_links
+from riemhbp.graph._links._split import HeldOut, split_links
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._inputs import Inputs
 from riemhbp.graph._recipe import Recipe, checked_recipe
 from riemhbp.graph._training import History, Loss, fit
@@ -72,7 +74,9 @@ def predict_links(
     d² / ``recipe.temperature``.
 
     Args:
-        data: ``x`` and ``edge_index``. Repeats, reversed edges and self-loops change nothing.
+        data: ``x``, ``edge_index`` and optionally ``edge_weight``. Weights scale the messages, while the loss and the
+            AUROC count each edge once. An edge that is repeated or reversed counts once, with its largest weight, and
+            self-loops change nothing.
         recipe: By default ``Recipe.generic(data, task="link")``.
         head: One of ``ProxyClassifier``'s, or ``"softmax"`` for the plain baseline, a dot product.
 
@@ -84,7 +88,8 @@ def predict_links(
     recipe = checked_recipe(recipe, data, "link")
     _check_recipe_suits_links(recipe)
     device = checked_device(device or x.device)
-    training_edges, validation, test = split_links(edge_index.cpu(), len(x), seed)
+    warn_of_edge_attr(data)
+    training_edges, validation, test = split_links(weighted_edges(data, edge_index.cpu()), len(x), seed)
     training_edges = training_edges.to(device)
 
     with seeded(seed, device):
@@ -101,7 +106,8 @@ def predict_links(
             temperature=recipe.temperature,
         )
         model = LinkPredictor(x, recipe, decoder).to(device)
-        inputs = model._inputs(Data(x=x, edge_index=both_ways(training_edges)))
+        pairs, weights = training_edges.both_ways()
+        inputs = model._inputs(Data(x=x, edge_index=pairs, edge_weight=weights))
 
         def one_step(epoch: int) -> list[Loss]:
             return [partial(_step_loss, model, inputs, training_edges)]
@@ -121,18 +127,18 @@ def _check_recipe_suits_links(recipe: Recipe) -> None:
         raise InputError("consistency cannot be used here: it is for classifying.")
 
 
-def _step_loss(model: LinkPredictor, inputs: Inputs, edges: Tensor) -> Tensor:
+def _step_loss(model: LinkPredictor, inputs: Inputs, edges: Edges) -> Tensor:
     """The loss of some random edges. They pass no messages in this step, just as held-out edges will not."""
-    edge_count = edges.shape[1]
+    edge_count = edges.pairs.shape[1]
     batch_size = min(_MOST_EDGES, int(_MOST_EDGE_SHARE * edge_count))
-    shuffled = edges[:, torch.randperm(edge_count)]
-    batch = shuffled[:, :batch_size]
-    message_edges = both_ways(shuffled[:, batch_size:])
+    shuffled = edges.select(torch.randperm(edge_count))
+    batch = shuffled.pairs[:, :batch_size]
+    message_edges = shuffled.select(slice(batch_size, None)).both_ways()
 
     # Only an edge's first node meets the negatives, so either end gets the same chance to be first.
-    keeps_direction = torch.rand(batch_size, device=edges.device) < 0.5
+    keeps_direction = torch.rand(batch_size, device=batch.device) < 0.5
     batch = torch.where(keeps_direction, batch, batch.flip(0))
-    negatives = torch.randint(len(inputs.x), (_NEGATIVES,), device=edges.device)
+    negatives = torch.randint(len(inputs.x), (_NEGATIVES,), device=batch.device)
     return model._loss(inputs.rewired(message_edges), batch, negatives)
 
 

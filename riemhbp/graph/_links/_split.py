@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.transforms import RandomLinkSplit
-from torch_geometric.utils import remove_self_loops, to_undirected
 
 from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.randomness import seeded
+from riemhbp.graph._data._weights import undirected_edges
+from riemhbp.graph._operators._edges import Edges
 
 _VALIDATION_SHARE = 0.05
 _TEST_SHARE = 0.1
@@ -24,11 +24,10 @@ class HeldOut(NamedTuple):
     linked: Tensor  # (n,): 1 for an edge, and otherwise 0
 
 
-def split_links(edge_index: Tensor, nodes: int, seed: int) -> tuple[Tensor, HeldOut, HeldOut]:
+def split_links(edges: Edges, nodes: int, seed: int) -> tuple[Edges, HeldOut, HeldOut]:
     """The training edges, each in one direction, then the validation and the test pairs."""
-    undirected = to_undirected(edge_index, num_nodes=nodes)  # This also merges repeats.
-    edges, _ = remove_self_loops(undirected)
-    edge_count = edges.shape[1] // 2
+    edges = undirected_edges(edges, nodes, "data.edge_weight")
+    edge_count = edges.pairs.shape[1] // 2
     pair_count = nodes * (nodes - 1) // 2
     if edge_count < _FEWEST_EDGES:
         raise InputError(f"Link prediction needs at least {_FEWEST_EDGES} distinct edges, got {edge_count}.")
@@ -39,12 +38,11 @@ def split_links(edge_index: Tensor, nodes: int, seed: int) -> tuple[Tensor, Held
         num_val=_VALIDATION_SHARE, num_test=_TEST_SHARE, is_undirected=True, add_negative_train_samples=False
     )
     with seeded(seed):
-        training, validation, test = split(Data(edge_index=edges, num_nodes=nodes))
-    return training.edge_label_index, _held_out(validation), _held_out(test)
-
-
-def both_ways(edges: Tensor) -> Tensor:
-    return torch.cat([edges, edges.flip(0)], 1)
+        training, validation, test = split(Data(edge_index=edges.pairs, edge_weight=edges.weights, num_nodes=nodes))
+    # The training graph lists its edges in one direction, and then all of them again in the other.
+    one_way = slice(training.edge_label_index.shape[1])
+    training_edges = Edges(training.edge_index, training.get("edge_weight")).select(one_way)
+    return training_edges, _held_out(validation), _held_out(test)
 
 
 def _held_out(part: Data) -> HeldOut:

@@ -18,9 +18,12 @@ from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._data._checks import features_and_edges
+from riemhbp.graph._data._names import names_in
 from riemhbp.graph._data._split import labels_and_split
+from riemhbp.graph._data._weights import warn_of_edge_attr
 from riemhbp.graph._nodes._model import NodeClassifier
 from riemhbp.graph._nodes._objective import FullBatch, MiniBatches
+from riemhbp.graph._nodes._resuming import agree_on_weights
 from riemhbp.graph._nodes._scores import accuracy_of, scores_of
 from riemhbp.graph._recipe import Recipe, checked_recipe
 from riemhbp.graph._training import History, fit
@@ -87,8 +90,9 @@ def classify(
 
     Args:
         data: ``x``, ``edge_index`` and ``y``, where -1 marks an unlabelled node. Messages follow the edges as given,
-            so list an undirected edge both ways. Without ``train_mask``, ``val_mask`` and ``test_mask``, the labelled
-            nodes are split 70/15/15 by ``seed``. The model takes the dtype of ``x``.
+            so list an undirected edge both ways. With ``edge_weight``, an edge of weight w counts as w copies of
+            itself. Without ``train_mask``, ``val_mask`` and ``test_mask``, the labelled nodes are split 70/15/15 by
+            ``seed``. The model takes the dtype of ``x``.
         recipe: The backbone and its training. By default ``Recipe.generic(data)``.
         head: One of ``ProxyClassifier``'s, or ``"softmax"`` for the plain baseline.
         hierarchy: A taxonomy that holds each of ``data.class_names``, or else the class numbers.
@@ -109,6 +113,7 @@ def classify(
     check_choice("head", head, HEADS)
     check_seed(seed)
     x, edges = features_and_edges(data)
+    warn_of_edge_attr(data)
     labels, masks = labels_and_split(data, seed)
     labels = labels.cpu()
     training, validation, test = [mask.cpu().nonzero().flatten() for mask in masks]
@@ -138,13 +143,14 @@ def classify(
             classes=None if hierarchy is None else classes,
         )
         model = NodeClassifier(x, recipe, classifier).to(device)
-        model.feature_names = data.get("feature_names")
-        model.class_names = data.get("class_names")
+        model.feature_names = names_in(data, "feature_names")
+        model.class_names = names_in(data, "class_names")
 
         def identity() -> tuple[dict[str, Any], dict[str, str]]:
             return _settings(model, seed, group, device), _fingerprints(model, x, edges, labels, masks)
 
         saver = Checkpoint(checkpoint, resume, identity, group)
+        notes = agree_on_weights(model, data, edges, checkpoint, saver.state)
         objective: FullBatch | MiniBatches
         if recipe.batch_size is None:
             objective = FullBatch(model, data, training, labels)
@@ -152,7 +158,7 @@ def classify(
             objective = MiniBatches(model, data, training, labels, seed, group)
         validation_accuracy = partial(accuracy_of, model, objective, validation, labels)
         title = f"seed {seed}:" if progress and group.rank == 0 else None
-        run = fit(model, objective.losses, validation_accuracy, title, saver, objective.state)
+        run = fit(model, objective.losses, validation_accuracy, title, saver, objective.state, notes)
 
         with torch.no_grad():
             scores = scores_of(model, objective.features(test), labels[test], seed)
@@ -166,7 +172,7 @@ def _classes(data: Data, labels: Tensor, known: Tensor) -> Sequence[Any]:
 
     The test nodes' labels must not reach training, not even through the number of classes.
     """
-    names = data.get("class_names")
+    names = names_in(data, "class_names")
     if names:
         _check_classes_cover(labels, known, names, f"data.class_names has only {len(names)} names")
     classes = names or range(int(labels[known].max()) + 1)

@@ -13,6 +13,7 @@ from riemhbp._io import archive
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
+from riemhbp.graph._data._names import names_in
 from riemhbp.graph._graph_model import GraphModel
 from riemhbp.graph._recipe import Recipe
 from riemhbp.manifolds._internal import check_finite
@@ -28,7 +29,8 @@ class NodeClassifier(GraphModel):
 
     If it was trained on a graph from ``read_graph``, it keeps that graph's ``class_names``, and finds its
     ``feature_names`` in another by name. If it was trained in batches, it works layer by layer in eval mode, and gives
-    no gradient to the backbone.
+    no gradient to the backbone. It uses a graph's ``edge_weight`` only if it was trained with weights, and warns if a
+    graph differs from its training in that.
     """
 
     def __init__(self, x: Tensor, recipe: Recipe, classifier: Classifier) -> None:
@@ -44,13 +46,13 @@ class NodeClassifier(GraphModel):
 
     def forward(self, data: Data) -> Tensor:
         """Logits, ``(nodes, classes)``."""
-        features = self._features(data)
-        return torch.cat(list(self._logits_in_parts(features)))
+        with self._naming_overflow(data):
+            return torch.cat(list(self._logits_in_parts(self._features(data))))
 
     def points(self, data: Data) -> Tensor:
         """Each node's point on the manifold, ``(nodes, coordinates)``."""
-        features = self._features(data)
-        return torch.cat([self.classifier.head(rows) for rows in self._parts(features)])
+        with self._naming_overflow(data):
+            return torch.cat([self.classifier.head(rows) for rows in self._parts(self._features(data))])
 
     @torch.no_grad()
     def predict(self, data: Data) -> list[tuple[Any, Any, float]]:
@@ -58,12 +60,13 @@ class NodeClassifier(GraphModel):
         self.eval()
         labels = []
         confidences = []
-        for logits in self._logits_in_parts(self._features(data)):
-            labels += logits.argmax(1).tolist()
-            confidences += logits.softmax(1).amax(1).tolist()
+        with self._naming_overflow(data):
+            for logits in self._logits_in_parts(self._features(data)):
+                labels += logits.argmax(1).tolist()
+                confidences += logits.softmax(1).amax(1).tolist()
         if self.class_names:
             labels = [self.class_names[label] for label in labels]
-        ids = data.get("node_ids") or range(len(labels))
+        ids = names_in(data, "node_ids") or range(len(labels))
         return list(zip(ids, labels, confidences, strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._sparse import SparseMatrix
 
 
@@ -12,38 +13,48 @@ class Block:
     """The sampled edges of one layer. Nodes are numbered by their place in the sample, where the targets come first.
 
     Attributes:
-        edge_index: ``(2, edges)``, from sources to targets.
+        edges: From sources to targets.
         sources: The number of nodes whose features the layer reads.
         targets: The number of nodes whose features it computes. They are sources too.
-        degrees: Each sampled node's number of incoming edges in the whole graph, without self-loops.
+        degrees: The total weight of each sampled node's incoming edges in the whole graph, without self-loops.
+        loop_weights: How much each sampled node counts for itself in the whole graph, or ``None`` without weights.
     """
 
-    edge_index: Tensor
+    edges: Edges
     sources: int
     targets: int
     degrees: Tensor
+    loop_weights: Tensor | None
 
     def mean(self, x: Tensor) -> Tensor:
-        """The mean of ``x`` over each target's sampled neighbours, or zero if it has none."""
-        sources, targets = self.edge_index
-        sampled_degrees = targets.bincount().to(x.dtype)
-        return self._matrix(sources, targets, 1 / sampled_degrees[targets]) @ x
+        """The weighted mean of ``x`` over each target's sampled neighbours, or zero if it has none."""
+        return self._matrix(self.edges, self.edges.shares(self.targets, x.dtype)) @ x
 
     def smoothed(self, x: Tensor) -> Tensor:
         """An estimate of GCN's normalised adjacency times ``x``, which is exact if all neighbours were sampled.
 
-        With d the degrees, and S(i) the sampled neighbours of i other than itself, row i is
+        With w the edges' weights, d the degrees, s the loop weights, and sums over the sampled neighbours j of i other
+        than itself, row i is
 
-            x_i / (1 + d_i) + d_i / |S(i)| Σ_(j in S(i)) x_j / √((1 + d_i)(1 + d_j))
+            s_i x_i / (s_i + d_i) + d_i / Σ_j w_ij · Σ_j w_ij x_j / √((s_i + d_i)(s_j + d_j))
         """
-        is_loop = self.edge_index[0] == self.edge_index[1]
-        sources, targets = self.edge_index[:, ~is_loop]
-        degrees = self.degrees[: self.sources].to(x.dtype)
-        inverse_roots = (1 + degrees).rsqrt()
-        sampling_gain = degrees[targets] / targets.bincount()[targets]
-        weights = inverse_roots[sources] * inverse_roots[targets] * sampling_gain
-        own = x[: self.targets] / (1 + degrees[: self.targets, None])
-        return own + self._matrix(sources, targets, weights) @ x
+        edges = self.edges.without_loops()
+        sources, targets = edges.pairs
+        degrees = self.degrees[: self.sources]
+        if self.loop_weights is None:
+            degrees = degrees.to(x.dtype)
+            totals = 1 + degrees
+            own = x[: self.targets] / totals[: self.targets, None]
+            gains = degrees[targets] / edges.degrees(self.targets)[targets]
+        else:
+            totals = self.loop_weights[: self.sources] + degrees
+            own_shares = self.loop_weights[: self.targets] / totals[: self.targets]
+            own = x[: self.targets] * own_shares[:, None].to(x.dtype)
+            gains = degrees[targets] * edges.shares(self.targets, degrees.dtype)
+        inverse_roots = totals.rsqrt()
+        entries = inverse_roots[sources] * inverse_roots[targets] * gains
+        return own + self._matrix(edges, entries.to(x.dtype)) @ x
 
-    def _matrix(self, sources: Tensor, targets: Tensor, weights: Tensor) -> SparseMatrix:
-        return SparseMatrix(targets, sources, weights, (self.targets, self.sources))
+    def _matrix(self, edges: Edges, entries: Tensor) -> SparseMatrix:
+        sources, targets = edges.pairs
+        return SparseMatrix(targets, sources, entries, (self.targets, self.sources))

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from riemhbp.graph._operators._dropout import dropout
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._operators._sparse import SparseMatrix, SparseProduct
 
 _SPARSE_BELOW = 0.15  # the share of non-zero features under which the sparse product is faster than the dense one
@@ -16,44 +17,44 @@ _SPARSE_BELOW = 0.15  # the share of non-zero features under which the sparse pr
 class Inputs:
     """Prepared features ``x``, and the edges along which messages pass."""
 
-    def __init__(self, x: Tensor, edge_index: Tensor) -> None:
+    def __init__(self, x: Tensor, edges: Edges) -> None:
         self.x = x
-        self.edge_index = edge_index
+        self.edges = edges
 
-    def rewired(self, edge_index: Tensor) -> "Inputs":
+    def rewired(self, edges: Edges) -> "Inputs":
         """The same features on other edges."""
-        other = Inputs(self.x, edge_index)
+        other = Inputs(self.x, edges)
         other._sparse_x = self._sparse_x
         return other
 
     @cached_property
     def adjacency(self) -> SparseMatrix:
-        """GCN's normalised adjacency with self-loops, whose entry for an edge from j to i is 1 / √((1 + d_i)(1 + d_j)).
+        """GCN's normalised adjacency with self-loops, whose entry for an edge from j to i is w_ij / √(d_i d_j).
 
-        d counts a node's incoming edges, without self-loops. Row i gathers the messages that are sent to node i.
+        d is the total weight of a node's incoming edges and its one self-loop. Row i gathers the messages to node i.
         """
         nodes = len(self.x)
-        (sources, targets), weights = gcn_norm(self.edge_index, num_nodes=nodes, dtype=self.x.dtype)
-        return SparseMatrix(targets, sources, weights, (nodes, nodes))
+        pairs, weights = self.edges.with_loops(nodes)
+        (sources, targets), entries = gcn_norm(pairs, weights, nodes, add_self_loops=False, dtype=self.x.dtype)
+        return SparseMatrix(targets, sources, entries.to(self.x.dtype), (nodes, nodes))
 
     @cached_property
     def mean(self) -> SparseMatrix:
-        """Row i averages the messages that are sent to node i."""
+        """Row i averages the messages that are sent to node i, by their edges' weights."""
         nodes = len(self.x)
-        sources, targets = self.edge_index
-        degrees = targets.bincount().to(self.x.dtype)
-        return SparseMatrix(targets, sources, 1 / degrees[targets], (nodes, nodes))
+        sources, targets = self.edges.pairs
+        return SparseMatrix(targets, sources, self.edges.shares(nodes, self.x.dtype), (nodes, nodes))
 
-    def edges_towards(self, nodes: Tensor, layers: int) -> list[Tensor]:
+    def edges_towards(self, nodes: Tensor, layers: int) -> list[Edges]:
         """For each layer, the edges whose messages can reach ``nodes`` by the end of the last layer."""
         is_needed = self.x.new_zeros(len(self.x), dtype=torch.bool)
         is_needed[nodes] = True
-        targets = self.edge_index[1]
+        targets = self.edges.pairs[1]
         from_last_layer = []
         for _ in range(layers):
-            edges = self.edge_index[:, is_needed[targets]]
+            edges = self.edges.select(is_needed[targets])
             from_last_layer.append(edges)
-            is_needed[edges[0]] = True
+            is_needed[edges.pairs[0]] = True
         return from_last_layer[::-1]
 
     def dropped_times(self, dropout_rate: float) -> Callable[[Tensor], Tensor]:

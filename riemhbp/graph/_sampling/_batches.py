@@ -11,6 +11,7 @@ from riemhbp._runtime.errors import InputError
 from riemhbp._runtime.randomness import seed_torch
 from riemhbp.graph._backbones._backbone import Backbone
 from riemhbp.graph._data._preparation import Preparation
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._recipe import ALL_NEIGHBOURS
 from riemhbp.graph._sampling._sampler import Sampler
 
@@ -22,7 +23,7 @@ class Batches:
     """Computes a backbone's features for some of a graph's nodes. The processes of ``group`` share the work."""
 
     def __init__(
-        self, preparation: Preparation, backbone: Backbone, x: Tensor, edge_index: Tensor, group: ProcessGroup
+        self, preparation: Preparation, backbone: Backbone, x: Tensor, edges: Edges, group: ProcessGroup
     ) -> None:
         self._preparation = preparation
         self._backbone = backbone
@@ -32,7 +33,7 @@ class Batches:
         weight = next(backbone.parameters())
         self._device = weight.device
         self._dtype = weight.dtype
-        self._sampler = Sampler(edge_index.cpu(), len(x), self._device)
+        self._sampler = Sampler(edges.to("cpu"), len(x), self._device)
 
     def check_shareable(self, node_count: int) -> None:
         """Require that every process gets a node of each batch."""

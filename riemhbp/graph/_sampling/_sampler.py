@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from riemhbp.graph._operators._block import Block
+from riemhbp.graph._operators._edges import Edges
 from riemhbp.graph._recipe import ALL_NEIGHBOURS
 
 _NOT_SAMPLED = -1
@@ -31,20 +32,31 @@ class Sample:
 class Sampler:
     """Samples from a graph on the CPU, and puts the blocks on ``device``.
 
+    All of a node's edges are equally likely to be drawn. Those that are drawn keep their weights.
+
     Attributes:
         degrees: Each node's number of incoming edges.
     """
 
-    def __init__(self, edge_index: Tensor, nodes: int, device: torch.device) -> None:
-        sources, targets = edge_index
+    def __init__(self, edges: Edges, nodes: int, device: torch.device) -> None:
+        sources, targets = edges.pairs
         self.degrees = targets.bincount(minlength=nodes)
-        loops = targets[sources == targets].bincount(minlength=nodes)
-        self._degrees_without_loops = self.degrees - loops
         self._device = device
 
         # Node i's neighbours are the `degrees[i]` entries of `_neighbours` from `_starts[i]` on.
-        self._neighbours = sources[targets.argsort(stable=True)]
+        order = targets.argsort(stable=True)
+        self._neighbours = sources[order]
         self._starts = self.degrees.cumsum(0) - self.degrees
+
+        is_loop = sources == targets
+        if edges.weights is None:
+            self._weights = None
+            self._loop_weights = None
+            self._degrees_without_loops = self.degrees - edges.select(is_loop).degrees(nodes)
+        else:
+            self._weights = edges.weights[order]
+            self._loop_weights = edges.loop_weights(nodes)
+            self._degrees_without_loops = Edges(edges.pairs, edges.weights.masked_fill(is_loop, 0)).degrees(nodes)
 
         # Each node's position in the sample that is being drawn. It is kept between samples, and cleared after each,
         # so that a sample's cost does not grow with the graph.
@@ -58,31 +70,37 @@ class Sampler:
         nodes = seeds
         frontier = seeds
         self._positions[seeds] = torch.arange(len(seeds))
-        edges = seeds.new_empty(2, 0)  # between positions in `nodes`
+        pairs = seeds.new_empty(2, 0)  # between positions in `nodes`
+        all_drawn = []  # the same edges, as positions in `_neighbours`
         node_counts = [len(seeds)]  # so far, before each hop and after the last
         edge_counts = []  # so far, after each hop
         for most in neighbours:
-            sources, targets = self._draw_edges(frontier, most)
+            drawn, targets = self._draw_edges(frontier, most)
+            all_drawn.append(drawn)
+            sources = self._neighbours[drawn]
             frontier = sources[self._positions[sources] == _NOT_SAMPLED].unique()
             self._positions[frontier] = torch.arange(len(nodes), len(nodes) + len(frontier))
             nodes = torch.cat([nodes, frontier])
-            new_edges = torch.stack([self._positions[sources], self._positions[targets]])
-            edges = torch.cat([edges, new_edges], 1)
+            new_pairs = torch.stack([self._positions[sources], self._positions[targets]])
+            pairs = torch.cat([pairs, new_pairs], 1)
             node_counts.append(len(nodes))
-            edge_counts.append(edges.shape[1])
+            edge_counts.append(pairs.shape[1])
         self._positions[nodes] = _NOT_SAMPLED
 
-        # A layer computes every node that later layers read, so its block holds the edges of all hops up to its own.
-        edges = edges.to(self._device)
+        weights = None if self._weights is None else self._weights[torch.cat(all_drawn)]
+        edges = Edges(pairs, weights).to(self._device)
         degrees = self._degrees_without_loops[nodes].to(self._device)
-        blocks = [
-            Block(edges[:, : edge_counts[hop]], sources=node_counts[hop + 1], targets=node_counts[hop], degrees=degrees)
-            for hop in reversed(range(len(neighbours)))
-        ]
+        loop_weights = None if self._loop_weights is None else self._loop_weights[nodes].to(self._device)
+
+        # A layer computes every node that later layers read, so its block holds the edges of all hops up to its own.
+        blocks = []
+        for hop in reversed(range(len(neighbours))):
+            so_far = edges.select(slice(edge_counts[hop]))
+            blocks.append(Block(so_far, node_counts[hop + 1], node_counts[hop], degrees, loop_weights))
         return Sample(nodes, blocks)
 
     def _draw_edges(self, nodes: Tensor, most: int) -> tuple[Tensor, Tensor]:
-        """The sources and targets of up to ``most`` incoming edges of each node, drawn without replacement."""
+        """Up to ``most`` distinct incoming edges of each node: their places in ``_neighbours``, and their targets."""
         degrees = self.degrees[nodes]
         counts = degrees if most == ALL_NEIGHBOURS else degrees.clamp_max(most)
         owners = torch.repeat_interleave(counts)  # for each edge, the position of its target in `nodes`
@@ -95,7 +113,7 @@ class Sampler:
             offsets[has_too_many[owners]] = _random_subsets(degrees[has_too_many], most).flatten()
 
         targets = nodes[owners]
-        return self._neighbours[self._starts[targets] + offsets], targets
+        return self._starts[targets] + offsets, targets
 
 
 def _random_subsets(sizes: Tensor, count: int) -> Tensor:

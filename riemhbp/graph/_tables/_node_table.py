@@ -1,4 +1,4 @@
-"""The table nodes.csv: ids, features, labels and the split."""
+"""The table of nodes: ids, features, labels and the split."""
 
 import re
 import warnings
@@ -9,14 +9,14 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from riemhbp._io.numbers import is_number, parse_numbers
-from riemhbp._io.table import TITLE_ROWS, Row, below_header, id_column
+from riemhbp._io.table import MISSING_MARKERS, TITLE_ROWS, Row, below_header, id_column
 from riemhbp._runtime.errors import InputError
 from riemhbp.graph._data._checks import UNLABELLED
 from riemhbp.graph._data._split import NO_PART, PARTS, TEST, TRAINING, VALIDATION, random_split
+from riemhbp.graph._tables._labels import classes_and_labels, find_column, label_column
+from riemhbp.graph._tables._reading import CALLER, Reading
 
-# Column titles, in the order of preference.
-_LABEL_TITLES = ("label", "class", "target", "category", "y")
-_SPLIT_TITLES = ("split", "set", "partition")
+_SPLIT_TITLES = ("split", "set", "partition")  # in the order of preference
 
 _PART_OF_CELL = {
     "train": TRAINING,
@@ -27,29 +27,34 @@ _PART_OF_CELL = {
     "dev": VALIDATION,
     "test": TEST,
     "testing": TEST,
-    "": NO_PART,
+    **dict.fromkeys(["", *MISSING_MARKERS], NO_PART),
 }
 _TOTALS = re.compile(r"(grand )?totals?:?|sum")  # the id of a spreadsheet's last row
 
 _MOST_NAMES_SHOWN = 10  # in a warning
-_CALLER = 4  # the stack level of read_graph's caller, from a helper of read_nodes
 
 
-def read_nodes(where: str, rows: list[Row]) -> Data:
-    """A graph without edges, from the rows of the file ``where``."""
+def read_nodes(where: str, rows: list[Row], reading: Reading) -> Data:
+    """A graph without edges, from the rows of the table ``where``."""
     header, body = _header_and_body(where, rows)
     id_position = id_column(header)
-    label_position = _find_column(header, _LABEL_TITLES)
-    split_position = _find_column(header, _SPLIT_TITLES)
+    label_position = label_column(where, header, body, reading)
+    split_position = find_column(header, _SPLIT_TITLES, reading)
+    if label_position == id_position:
+        raise InputError(f"{where}: the column {reading.label_column!r} holds the ids, so it cannot hold the labels.")
     body = _without_totals(where, body, id_position, label_position)
 
-    feature_positions = _feature_columns(where, header, body, taken=(id_position, label_position, split_position))
+    skipped = {id_position, label_position, split_position}
+    wanted = reading.feature_columns(header)
+    if wanted:
+        skipped |= set(range(len(header.cells))) - wanted
+    feature_positions = _feature_columns(where, header, body, skipped)
     node_ids = _node_ids(where, header, body, id_position)
-    class_names, labels = _classes_and_labels(where, [row.cell(label_position) for row in body])
+    class_names, labels = classes_and_labels(where, [row.cell(label_position) for row in body], reading)
     x = torch.from_numpy(parse_numbers(where, body, feature_positions))
 
     data = Data(x=x, y=labels, node_ids=node_ids, feature_names=list(feature_positions), class_names=class_names)
-    if any(row.cell(split_position) for row in body):
+    if any(_PART_OF_CELL.get(row.cell(split_position).lower()) != NO_PART for row in body):
         data.update(_masks(where, body, split_position, labels))
     return data
 
@@ -65,23 +70,15 @@ def _header_and_body(where: str, rows: list[Row]) -> tuple[Row, list[Row]]:
     raise InputError(f"{where} needs a header with a column called id, and a row for each node below it.")
 
 
-def _find_column(header: Row, titles: tuple[str, ...]) -> int | None:
-    words = header.words()
-    for title in titles:
-        if title in words:
-            return words.index(title)
-    return None
-
-
 def _without_totals(where: str, body: list[Row], id_position: int | None, label_position: int | None) -> list[Row]:
     last = body[-1]
     if _TOTALS.fullmatch(last.cell(id_position).lower()) and not last.cell(label_position):
-        warnings.warn(f"{where}, line {last.line} is a row of totals, and is left out.", stacklevel=_CALLER)
+        warnings.warn(f"{where}, line {last.line} is a row of totals, and is left out.", stacklevel=CALLER)
         return body[:-1]
     return body
 
 
-def _feature_columns(where: str, header: Row, body: list[Row], taken: tuple[int | None, ...]) -> dict[str, int]:
+def _feature_columns(where: str, header: Row, body: list[Row], skipped: set[int | None]) -> dict[str, int]:
     """Each feature's position by its title. A column without a title is a data frame's index, and is skipped."""
     for title, count in Counter(header.cells).items():
         if title and count > 1:
@@ -90,7 +87,7 @@ def _feature_columns(where: str, header: Row, body: list[Row], taken: tuple[int 
     features = {}
     text_titles = []
     for position, title in enumerate(header.cells):
-        if not title or position in taken:
+        if not title or position in skipped:
             continue
         if any(is_number(row.cell(position)) for row in body):
             features[title] = position
@@ -101,7 +98,7 @@ def _feature_columns(where: str, header: Row, body: list[Row], taken: tuple[int 
         raise InputError(f"{where}, line {header.line}: there is no column of numbers to use as features.")
     if text_titles:
         shown = sorted(text_titles)[:_MOST_NAMES_SHOWN]
-        warnings.warn(f"{where}: the columns {shown} hold no numbers, and are left out.", stacklevel=_CALLER)
+        warnings.warn(f"{where}: the columns {shown} hold no numbers, and are left out.", stacklevel=CALLER)
     return features
 
 
@@ -119,21 +116,6 @@ def _node_ids(where: str, header: Row, body: list[Row], id_position: int | None)
             raise InputError(f"{where}, line {row.line}: duplicate id {name!r}, which line {line_of_id[name]} has too.")
         line_of_id[name] = row.line
     return list(line_of_id)
-
-
-def _classes_and_labels(where: str, cells: list[str]) -> tuple[list[str], Tensor]:
-    """The sorted class names, and each node's position among them."""
-    class_names = sorted(set(cells) - {""})
-    spellings = Counter(name.casefold() for name in class_names)
-    alike = [name for name in class_names if spellings[name.casefold()] > 1]
-    if alike:
-        warnings.warn(
-            f"{where}: the labels {alike[:_MOST_NAMES_SHOWN]} differ only in case, and count as different classes.",
-            stacklevel=_CALLER,
-        )
-    label_of_cell = {name: label for label, name in enumerate(class_names)}
-    label_of_cell[""] = UNLABELLED
-    return class_names, torch.tensor([label_of_cell[cell] for cell in cells])
 
 
 def _masks(where: str, body: list[Row], split_position: int | None, labels: Tensor) -> dict[str, Tensor]:

@@ -1,0 +1,1 @@
+"""A user's graph, from a table of nodes and a table of edges."""
