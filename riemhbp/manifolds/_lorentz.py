@@ -87,9 +87,6 @@ class Lorentz(Hyperbolic, geoopt.Lorentz):
         """The Minkowski product of the origin and any vector, -v₀ / √c."""
         return self._reduce(lambda v: -v[..., :1].double() / self.c.sqrt(), v, keepdim=keepdim, dim=dim)
 
-    def _norm(self, x: Tensor, u: Tensor) -> Tensor:
-        return _minkowski.length(self._inner_at(x, u, u), u)
-
     def _norm_without_point(self, u: Tensor) -> Tensor:
         return _minkowski.length_without_point(u)
 

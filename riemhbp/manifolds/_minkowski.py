@@ -64,10 +64,15 @@ def _is_point(v: Tensor, c: Tensor) -> Tensor:
 
 
 def _is_tangent(x: Tensor, v: Tensor, c: Tensor) -> Tensor:
-    """Far out, ``x`` itself is tangent to within rounding. It still counts as the point."""
+    """Whether ``v`` is tangent at ``x`` to within rounding. Far out ``x`` itself is, but it counts as the point.
+
+    A short vector may be the difference of two longer ones, and then has their rounding errors. So unless it is a
+    point, it is allowed those of a vector of length 1 / √c too.
+    """
     excess, size = time_excess(x, v, c)
+    inherited = torch.where(_is_point(v, c), 0, time(x[..., 1:].double(), c))
     is_x = (x == v).all(-1, keepdim=True)
-    return (excess.abs() <= _noise(x, v) * size) & ~is_x
+    return (excess.abs() <= _noise(x, v) * (size + inherited)) & ~is_x
 
 
 def product(u: Tensor, v: Tensor, c: Tensor) -> Tensor:
@@ -92,18 +97,13 @@ def _refined(u: Tensor, v: Tensor, applies: Tensor, exact: Tensor, general: Tens
     return torch.where(applies, torch.where(cancels, exact, with_general_gradient), general)
 
 
-def length(square: Tensor, u: Tensor) -> Tensor:
-    """The root of <u, u>, or an error if that is negative by more than rounding explains."""
-    problem = "A vector has no length, because its Minkowski square is negative"
-    if not holds(~(square < -_noise(u) * u[..., :1].double().square()), problem):
-        raise InputError(f"{problem}. It is not a tangent vector; for a point, use dist0.")
-    return root(square.clamp_min(0))
-
-
 def length_without_point(u: Tensor) -> Tensor:
     """√<u, u> from the stored coordinates alone. Far out they no longer tell it, and that gets a warning."""
     square = _plain_product(u, u)
-    result = length(square, u)
+    problem = "A vector has no length, because its Minkowski square is negative"
+    if not holds(~(square < -_noise(u) * (1 + u[..., :1].double().square())), problem):
+        raise InputError(f"{problem}. It is not a tangent vector; for a point, use dist0.")
+    result = root(square.clamp_min(0))
     if u.is_meta or is_recording():
         return result
     rounding = torch.finfo(result_dtype(u)).eps * u[..., :1].double().square()

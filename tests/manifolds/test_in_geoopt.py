@@ -19,6 +19,7 @@ OPTIMIZERS = {
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.takes_turns
 def test_each_optimizer_takes_the_same_steps_on_both_models(name, dtype):
     start, goal = tangents(4, 3, 2, dtype), tangents(4, 3, 1, dtype)
 
@@ -42,6 +43,7 @@ def test_each_optimizer_takes_the_same_steps_on_both_models(name, dtype):
 @pytest.mark.parametrize("search", ["armijo", "wolfe"])
 @pytest.mark.parametrize(("direction", "weight"), [("steepest", 1), ("steepest", 300), ("fr", 20), ("pr", 20)])
 @pytest.mark.filterwarnings("ignore:retr shortened", "ignore::RuntimeWarning")
+@pytest.mark.takes_turns
 def test_the_line_search_converges(space, dtype, search, direction, weight):
     m = space()
     points = geoopt.ManifoldParameter(m.from_tangent(tangents(3, 4, 1, dtype)), manifold=m)
@@ -137,6 +139,15 @@ def test_lorentz_inner_and_norm_take_any_vectors_as_geoopts_do(dtype):
     torch.testing.assert_close([m.norm(tangent), m.norm(u=tangent), m.norm(x, tangent)], [stock.norm(tangent)] * 3)
     with pytest.raises(rh.InputError, match="not a tangent vector"):
         m.norm(x)
+
+
+@pytest.mark.parametrize("radius", [1, 8])
+def test_a_difference_of_tangent_vectors_is_still_tangent(dtype, radius):
+    m = rh.Lorentz()
+    x = m.from_tangent(tangents(50, 4, radius, dtype))
+    u = m.logmap0back(x) / radius
+    assert m.inner(x, u - 0.99 * u).sqrt().tolist() == pytest.approx([0.01] * 50, rel=1e-3)
+    assert m.inner(x, u - (u / 3) * 3).sqrt().max() < 1e-3
 
 
 def test_far_out_a_length_needs_its_point():
