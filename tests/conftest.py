@@ -2,10 +2,15 @@
 
 A test that names the fixture ``model`` or ``dtype`` runs for each value. ``--manifold`` and ``--dtype`` select one
 cell. A test that does not depend on an axis goes to one of its cells, so the four cells run each case exactly once.
+
+A test that is marked ``takes_turns`` is too costly for that. Each of its other cases runs on one model and dtype, and
+the remaining combinations count as slow.
 """
 
+import gc
 import os
 import zlib
+from collections import defaultdict
 
 import pytest
 import torch
@@ -29,7 +34,26 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
 
 
+def mark_those_out_of_turn(items):
+    combinations = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("takes_turns"):
+            others = {name: value for name, value in item.callspec.params.items() if name not in ("model", "dtype")}
+            combinations[item.path, item.originalname, repr(others)].append(item)
+    for turn, same_case in enumerate(combinations.values()):
+        for item in same_case:
+            if item is not same_case[turn % len(same_case)]:
+                item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or else each collection of garbage walks through all of torch again
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
+    mark_those_out_of_turn(items)
+
     def selected(item):
         if item.get_closest_marker("slow") and not config.option.slow:
             return False

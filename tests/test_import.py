@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 
 def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
@@ -13,6 +15,7 @@ def test_help_loads_nothing_heavy():
     assert output.endswith("set()\n")
 
 
+@pytest.mark.slow
 def test_importing_everything_is_silent_and_changes_no_global_state():
     state = "(torch.get_default_dtype(), torch.get_num_threads(), torch.get_rng_state().tolist())"
     result = python(f"import torch; before = {state}; from riemhbp import *; assert before == {state}")

@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md that import-linter cannot see."""
 
 import ast
+import functools
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,12 @@ PACKAGES = sorted(folder.name for folder in SOURCE.iterdir() if (folder / "__ini
 
 def nodes_of(package):
     for file in (SOURCE / package).rglob("*.py"):
+        shown = file.relative_to(SOURCE)
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            yield file.relative_to(SOURCE), node
+            yield shown, node
 
 
+@functools.cache
 def private_members(package):
     """The names with one leading underscore that a package defines as methods or sets as attributes."""
     names = set()

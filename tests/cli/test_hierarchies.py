@@ -18,6 +18,7 @@ def _files(tmp_path):
 
 
 @pytest.mark.parametrize("method", TRAINERS)
+@pytest.mark.takes_turns
 def test_evaluate_takes_what_embed_takes(command, model, method):
     status, _, err = command("embed", "tree.csv", "--out", "e.npz", "--manifold", model, "--method", method)
     assert (status, "embedding" in err) == (0, True)

@@ -19,6 +19,7 @@ def run(data, backbone="gcnii", epochs=30, **options):
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.takes_turns
 def test_every_backbone_learns(backbone, model, dtype):
     data = communities(dtype)
     result = run(data, backbone, manifold=model)

@@ -24,6 +24,7 @@ def undirected(pairs):
 
 
 @pytest.mark.parametrize("head", ["linear", "bilinear", "kr", "maclaurin"])
+@pytest.mark.takes_turns
 def test_every_head_learns_and_the_score_is_the_returned_models(head, model, dtype):
     data = communities(dtype)
     found = run(data, head=head, manifold=model, dim=32)

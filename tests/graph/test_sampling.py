@@ -116,6 +116,7 @@ def test_sampled_smoothing_is_unbiased():
 
 
 @pytest.mark.parametrize("backbone", ["gcnii", "sage"])
+@pytest.mark.takes_turns
 def test_sampled_training_learns_and_its_model_can_be_saved(backbone, model, tmp_path):
     data = communities()
     run = rh.graph.classify(

@@ -19,6 +19,7 @@ from tests.graphs import communities
     ],
     ids=range(5),
 )
+@pytest.mark.takes_turns
 def test_a_saved_model_gives_the_same_logits(model, dtype, backbone, options, tmp_path):
     data, recipe = communities(dtype), rh.graph.Recipe(backbone=backbone, features="standard", layers=2, epochs=3)
     trained = rh.graph.classify(data, recipe=recipe, **{"manifold": model, **options}).model

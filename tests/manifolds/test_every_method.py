@@ -162,6 +162,7 @@ def as_function(manifold, scene, name):
 
 @every_method
 @pytest.mark.parametrize("radius", [2.0, pytest.param(1e-9, marks=pytest.mark.slow)])
+@pytest.mark.takes_turns
 def test_each_gradient_matches_finite_differences(space, name, radius):
     manifold = space(2.0)
     if name == "dist0" and radius < 1e-6:
@@ -171,6 +172,7 @@ def test_each_gradient_matches_finite_differences(space, name, radius):
 
 
 @every_method
+@pytest.mark.takes_turns
 def test_each_method_runs_under_torch_func_and_on_the_meta_device(space, name):
     manifold = space(2.0)
     scenes = [Scene(manifold, apart=apart, dim=2) for apart in (1.0, 1e-4)]

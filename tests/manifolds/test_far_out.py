@@ -23,6 +23,7 @@ def check_accuracy(model, m, x, y):
 @pytest.mark.parametrize("dim", [2, 64])
 @pytest.mark.parametrize("radius", [0.01, 6, 12, 16, 20, 34, 40])
 @pytest.mark.parametrize("angle", [1, 1e-3, 1e-6])
+@pytest.mark.takes_turns
 def test_distances_and_centroids_are_right_as_far_as_a_point_can_be_stored(model, space, dtype, dim, radius, angle):
     m, u = space(2.0), tangents(4, dim, radius / 2**0.5)
     v = torch.nn.functional.normalize(u + angle * tangents(4, dim, radius)) * radius / 2**0.5

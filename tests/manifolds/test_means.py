@@ -28,6 +28,7 @@ def test_the_frechet_mean_of_two_far_points_divides_their_geodesic(space, dtype,
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.takes_turns
 def test_the_frechet_mean_has_exact_first_and_second_derivatives(space, count):
     m = space(2.0, learnable=True)
 

@@ -53,6 +53,7 @@ def test_in_eval_mode_a_row_depends_on_itself_alone(head, model, dtype):
 
 
 @heads
+@pytest.mark.takes_turns
 def test_every_head_separates_opposite_classes(head, model, dtype):
     labels = torch.arange(2).repeat(100)
     x = (torch.randn(200, 6) + 2 * (2 * labels[:, None] - 1)).to(dtype)
@@ -76,6 +77,7 @@ def test_unsafe_input_gives_a_finite_loss_and_gradients(options, width, model, d
 
 
 @pytest.mark.parametrize("c", [1e-6, 100.0])
+@pytest.mark.takes_turns
 def test_extreme_curvatures_train(model, dtype, c):
     net, (x, labels) = build(dtype=dtype, manifold=model, c=c), batch(dtype)
     first = net.loss(x, labels).item()

@@ -124,7 +124,7 @@ def test_an_empty_batch_gives_empty_logits_and_no_loss(kind, shape):
 
 @pytest.mark.parametrize(
     ("nodes", "dim"),
-    [(3, 2), (12, 3), (70, 10), (12, 257), *(pytest.param(12, dim, marks=pytest.mark.slow) for dim in (20, 50, 256))],
+    [(3, 2), (12, 3), (70, 10), *(pytest.param(12, dim, marks=pytest.mark.slow) for dim in (20, 50, 256, 257))],
 )
 def test_a_taxonomy_anchors_its_leaves_at_one_radius_in_any_dimension(model, nodes, dim):
     tree = rh.Hierarchy([("a", "top"), ("b", "top")] if nodes == 3 else random_links(nodes))

@@ -32,6 +32,7 @@ def embed(method):
     return partial(rh.embed, method=method)
 
 
+@pytest.mark.takes_turns
 def test_ancestors_come_first_and_saving_keeps_that(embed, method, model, tmp_path):
     tree = rh.Hierarchy(LINKS, labels={"n0": "top"})
     embed(tree, manifold=model, c=2.0).save(tmp_path / "e.npz")
@@ -92,6 +93,7 @@ def test_bad_options_are_named(embed, options, message):
 
 
 @ignore_low_map
+@pytest.mark.slow
 def test_the_limit_that_memory_sets_is_stated_and_can_be_reached(embed, monkeypatch, tmp_path):
     (tmp_path / "memory.max").write_text("40000\n")
     monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")

@@ -27,6 +27,7 @@ def scores(**options):
 
 @pytest.mark.parametrize("optimizer", ["sgd", "radam"])
 @pytest.mark.parametrize("distance", ["squared_lorentzian", "geodesic"])
+@pytest.mark.takes_turns
 def test_every_optimiser_and_distance_learns(model, dtype, optimizer, distance):
     assert scores(manifold=model, dtype=dtype, optimizer=optimizer, distance=distance).map > 0.8
 

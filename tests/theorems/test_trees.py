@@ -1,5 +1,6 @@
 """What a trained embedding of a random tree looks like. docs/theorems.md gives the shares that were measured."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +10,7 @@ from tests.theorems.scenes import log_uniform, quickly
 from tests.trees import random_links
 
 
+@pytest.mark.takes_turns
 @quickly(12)
 @given(st.integers(30, 200), st.integers(5, 16), log_uniform(1e-3, 200), st.integers(0, 10**6))
 def test_parents_lie_inside_their_children_and_near_their_centroid(model, nodes, dim, c, seed):
