@@ -1,5 +1,6 @@
 """The tables of speed, memory and rounding errors."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from experiments.benchmarks.accuracy import RADII
@@ -104,8 +105,14 @@ def every_method(part: str) -> Rows:
     yield ["", *titles.values()]
     columns = [runs[case][part] for case in titles]
     for name in columns[0]:
-        cells = [" / ".join(map(_error, column[name].values())) for column in columns]
-        yield [f"`{name}`" if part == "methods" else name, *cells]
+        if part == "methods":
+            yield [f"`{name}`", *(_errors(column[name], column[name]) for column in columns)]
+        else:
+            yield [name, *(_errors(column[name], ["ours", "geoopt", "inputs"]) for column in columns)]
+
+
+def _errors(measured: dict[str, float | str], sources: Iterable[str]) -> str:
+    return " / ".join(_error(measured.get(source, "none")) for source in sources)
 
 
 def _ours_and_geoopts(run: dict[str, Any], operation: str) -> str:

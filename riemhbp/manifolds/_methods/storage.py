@@ -206,8 +206,12 @@ def _moved_last(tensors: list[Tensor], dim: int) -> list[Tensor]:
     axes = max(tensor.ndim for tensor in tensors)
     if not -axes <= dim < axes:
         raise InputError(f"dim must lie between {-axes} and {axes - 1} for these shapes, got {dim}.")
-    aligned = [tensor.reshape(*[1] * (axes - tensor.ndim), *tensor.shape) for tensor in tensors]
-    return [tensor.movedim(dim, -1) for tensor in aligned]
+    moved = []
+    for tensor in tensors:
+        while tensor.ndim < axes:
+            tensor = tensor.unsqueeze(0)
+        moved.append(tensor.movedim(dim, -1))
+    return moved
 
 
 def _is_bulk(tensors: list[Tensor], rows: int) -> bool:
