@@ -1,8 +1,21 @@
 """Where training runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from riemhbp._runtime.errors import InputError
+
+
+@contextmanager
+def cpu_by_default() -> Iterator[None]:
+    """For code that makes its indices and random numbers on the CPU, whatever ``torch.set_default_device`` says."""
+    if torch.get_default_device().type == "cpu":  # A device's context slows each of torch's calls.
+        yield
+        return
+    with torch.device("cpu"):
+        yield
 
 
 def checked_device(name: str | torch.device) -> torch.device:

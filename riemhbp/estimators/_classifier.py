@@ -8,21 +8,23 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
+from riemhbp._runtime.device import cpu_by_default
 from riemhbp._runtime.errors import InputError, check_count, check_positive
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp._runtime.randomness import seed_torch, seeded
 from riemhbp.estimators import _file
 from riemhbp.estimators._manifold import own_manifold
+from riemhbp.estimators._rows import Rows
 from riemhbp.estimators._training import Labelled, Outcome, Schedule, hold_out, train
+from riemhbp.estimators._weights import checked_sample_weights, class_weights, uneven
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.manifolds._internal import Geometry
 from riemhbp.nn import ProxyClassifier
-from riemhbp.nn._internal import class_tree
+from riemhbp.nn._internal import class_tree, drawing_from
 
 _DEFAULT_C = 1.0
 _ROWS_AT_A_TIME = 2048  # in a prediction or a centroid, which bounds their memory
@@ -31,6 +33,8 @@ _MOST_HELD_OUT = 0.5  # with more, the rounds would be found on a model that is 
 
 class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
     """A ``ProxyClassifier`` on standardised features, with early stopping and calibrated probabilities.
+
+    The features may be sparse. Only a batch of them at a time is then made dense.
 
     Args:
         head: ``"kr"``, ``"linear"``, ``"bilinear"`` or ``"maclaurin"``.
@@ -51,7 +55,9 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         patience: Stop after this many rounds without a lower validation loss.
         validation_fraction: The share of each class that is held out to find the number of rounds. The model is then
             trained again on all rows. With 0, it trains for ``max_iter`` rounds.
-        random_state: Fixes the result.
+        class_weight: A dict from label to weight, where a label that is not listed has 1; or ``"balanced"``, which
+            gives all classes the same total weight. It multiplies ``fit``'s ``sample_weight``.
+        random_state: Fixes the result, in any thread. With ``None``, the seed is drawn from numpy's global generator.
 
     Attributes:
         classes_: The labels, sorted.
@@ -60,6 +66,8 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         n_iter_: The number of rounds that was kept.
         history_: (round, training loss, validation accuracy) for each round.
     """
+
+    class_weight: Any = None  # for pickles from release 0.1.0
 
     def __init__(
         self,
@@ -80,6 +88,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         max_iter: int = 100,
         patience: int = 4,
         validation_fraction: float = 0.15,
+        class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
         self.head = head
@@ -98,24 +107,34 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         self.max_iter = max_iter
         self.patience = patience
         self.validation_fraction = validation_fraction
+        self.class_weight = class_weight
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, X_val: Any = None, y_val: Any = None) -> Self:
-        """Train. With ``X_val`` and ``y_val``, those rows stop and calibrate it, and none of ``X`` is held out."""
+    @cpu_by_default()
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+        """Train. With ``X_val`` and ``y_val``, those rows stop and calibrate it, and none of ``X`` is held out.
+
+        ``sample_weight`` says how much each row of ``X`` counts: in the standardisation, the loss, the stopping and
+        the calibration. Only the ratios matter, and a row of weight 0 is left out.
+        """
         schedule = self._schedule()
         seed = int(check_random_state(self.random_state).randint(2**31))
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(f"Classification needs at least two classes, got one class: {self.classes_[0]}.")
-        scaler = StandardScaler().set_output(transform="default").fit(X)
-        self.mean_ = scaler.mean_
-        self.scale_ = scaler.scale_
-        data = Labelled(self._standardised(X).float(), torch.tensor(labels))
-        validation = self._validation_data(X_val, y_val)
+        sample_weights = checked_sample_weights(sample_weight, len(labels))
+        factors = class_weights(self.class_weight, self.classes_, labels, sample_weights)
+        weights = sample_weights * factors[labels]
+        if len(np.unique(labels[weights > 0])) < 2:
+            raise InputError("Classification needs at least two classes whose weight is above zero.")
+        self._measure_columns(X, weights)
+        data = self._labelled(X, torch.tensor(labels), weights)
+        validation = self._validation_data(X_val, y_val, factors)
 
-        with seeded(seed), torch.enable_grad():
+        # Training is in float32 whatever the caller's context. Autocast would also keep stale copies of the weights.
+        with torch.enable_grad(), torch.autocast("cpu", enabled=False):
             model, outcome = self._train(data, validation, schedule, seed)
         model.proxies.temperature /= outcome.sharpening
         self.model_ = model.double().requires_grad_(False)
@@ -125,13 +144,12 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
         # These two are for `add_class`: where the classes with a proxy stand in `classes_`, and each class's centroid.
         self._learned = np.arange(len(self.classes_))
-        rows = data.features.double()
-        self._centroids = torch.stack([self._centroid(rows[data.labels == label]) for label in self._learned.tolist()])
+        self._centroids = torch.stack([self._class_centroid(data, label) for label in self._learned.tolist()])
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities, ``(n, classes)``."""
-        parts = self._checked_rows(X).split(_ROWS_AT_A_TIME)
+        parts = self._checked_rows(X).parts(_ROWS_AT_A_TIME)
         return torch.cat([self._logits(rows).softmax(1) for rows in parts]).numpy()
 
     def predict(self, X: Any) -> np.ndarray:
@@ -141,7 +159,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
     def transform(self, X: Any) -> np.ndarray:
         """The rows' points in tangent coordinates, ``(n, dim)``, which are the same for both models."""
-        parts = self._checked_rows(X).split(_ROWS_AT_A_TIME)
+        parts = self._checked_rows(X).parts(_ROWS_AT_A_TIME)
         space = self.model_.manifold
         return torch.cat([space.to_tangent(self.model_.head(rows)) for rows in parts]).numpy()
 
@@ -157,6 +175,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         """The likeliest node at ``depth``, where roots have depth 0."""
         return self._taxonomy().at_depth(self.predict_proba(X), depth)
 
+    @cpu_by_default()
     def add_class(self, X: Any, label: Any) -> Self:
         """Add a class from a few rows, without training. It wins where its centroid is the nearest class centroid.
 
@@ -168,7 +187,7 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         if not (is_new and is_same_kind):
             raise InputError(f"The label must be new, and of the same kind as {self.classes_[0]!r}; got {label!r}.")
         classes = np.append(self.classes_, label)
-        centroids = torch.cat([self._centroids, self._centroid(rows)[None]])
+        centroids = torch.cat([self._centroids, self._centroid(rows, torch.arange(rows.count))[None]])
 
         # `classes_` stays sorted, so the other classes may move.
         order = np.argsort(classes)
@@ -197,6 +216,11 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
         return _file.read(cls, path)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_centroids")
 
@@ -220,32 +244,58 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
             lr=self.lr, batch_size=self.batch_size, noise=self.noise, rounds=self.max_iter, patience=self.patience
         )
 
-    def _validation_data(self, X: Any, y: Any) -> Labelled | None:
+    def _measure_columns(self, X: Any, weights: np.ndarray) -> None:
+        """Set ``mean_`` and ``scale_``. A scaler that does not centre takes sparse input, yet finds the mean."""
+        is_counted = weights > 0
+        if not is_counted.all():
+            X = X[is_counted]
+        scaler = StandardScaler(with_mean=False).fit(X, sample_weight=uneven(weights[is_counted]))
+        self.mean_ = scaler.mean_
+        self.scale_ = scaler.scale_
+
+    def _labelled(self, X: Any, labels: Tensor, weights: np.ndarray) -> Labelled:
+        """The rows whose weight is above zero."""
+        positions = torch.from_numpy(np.flatnonzero(weights))
+        kept_weights = uneven(weights[weights > 0])
+        rows = Rows(X, self.mean_, self.scale_, torch.float32)
+        return Labelled(
+            rows, positions, labels[positions], None if kept_weights is None else torch.tensor(kept_weights)
+        )
+
+    def _validation_data(self, X: Any, y: Any, class_factors: np.ndarray) -> Labelled | None:
         if X is None and y is None:
             return None
         if X is None or y is None:
             raise InputError("X_val and y_val go together. Pass both, or neither.")
-        X, y = validate_data(self, X, y, dtype=np.float64, reset=False)
-        return Labelled(self._standardised(X).float(), class_numbers(self, y))
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, reset=False)
+        labels = class_numbers(self, y)
+        weights = class_factors[labels.numpy()]
+        if not weights.any():
+            raise InputError("y_val holds only classes whose weight is zero.")
+        return self._labelled(X, labels, weights)
 
     def _train(
         self, data: Labelled, validation: Labelled | None, schedule: Schedule, seed: int
     ) -> tuple[ProxyClassifier, Outcome]:
         """Without validation rows, a trial run on part of the data finds the number of rounds and the calibration."""
         if validation is None:
-            held_out = hold_out(data.labels, self.validation_fraction)
+            held_out = hold_out(data.labels, self.validation_fraction, torch.Generator().manual_seed(seed))
             if held_out.any():
-                outcome = train(self._new_model(seed), schedule, data.take(~held_out), data.take(held_out))
-                model = self._new_model(seed)
-                train(model, replace(schedule, rounds=outcome.rounds), data, validation=None)
+                _, outcome = self._run(data.take(~held_out), data.take(held_out), schedule, seed)
+                model, _ = self._run(data, None, replace(schedule, rounds=outcome.rounds), seed)
                 return model, outcome
-        model = self._new_model(seed)
-        outcome = train(model, schedule, data, validation)
-        return model, outcome
+        return self._run(data, validation, schedule, seed)
 
-    def _new_model(self, seed: int) -> ProxyClassifier:
-        """An untrained model. The trial run and the final one start from the same weights."""
-        seed_torch(seed)
+    def _run(
+        self, data: Labelled, validation: Labelled | None, schedule: Schedule, seed: int
+    ) -> tuple[ProxyClassifier, Outcome]:
+        """Train a new model. Each run has a generator of its own, so all start from the same weights."""
+        generator = torch.Generator().manual_seed(seed)
+        with drawing_from(generator):
+            model = self._new_model()
+        return model, train(model, schedule, data, validation, generator)
+
+    def _new_model(self) -> ProxyClassifier:
         model = ProxyClassifier(
             self.n_features_in_,
             len(self.classes_),
@@ -270,18 +320,25 @@ class HyperbolicClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Tra
 
     # Predicting.
 
-    def _standardised(self, X: np.ndarray) -> Tensor:
-        return torch.tensor((X - self.mean_) / self.scale_)
-
-    def _checked_rows(self, X: Any) -> Tensor:
+    def _checked_rows(self, X: Any) -> Rows:
         """A user's rows as ``model_`` takes them."""
         check_is_fitted(self)
-        return self._standardised(validate_data(self, X, dtype=np.float64, reset=False))
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return Rows(X, self.mean_, self.scale_, torch.float64)
 
-    def _centroid(self, rows: Tensor) -> Tensor:
-        """The centroid of the rows' points. Of very many rows, an evenly spaced sample is enough."""
-        stride = 1 + len(rows) // _ROWS_AT_A_TIME
-        return self.model_.manifold.centroid(self.model_.head(rows[::stride]))
+    def _class_centroid(self, data: Labelled, label: int) -> Tensor:
+        """A class whose weight is zero has no rows, so its proxy stands in."""
+        members = data.take(data.labels == label)
+        if len(members.labels) == 0:
+            return self.model_.proxies.weight[label].detach()
+        return self._centroid(members.rows, members.positions, members.weights)
+
+    def _centroid(self, rows: Rows, positions: Tensor, weights: Tensor | None = None) -> Tensor:
+        """The centroid of some rows' points. Of very many rows, an evenly spaced sample is enough."""
+        stride = 1 + len(positions) // _ROWS_AT_A_TIME
+        parts = rows.parts(_ROWS_AT_A_TIME, positions[::stride])
+        points = torch.cat([self.model_.head(part.double()) for part in parts])
+        return self.model_.manifold.centroid(points, None if weights is None else weights[::stride])
 
     def _logits(self, rows: Tensor) -> Tensor:
         """The model's logits, with one more for each added class a:

@@ -2,17 +2,18 @@
 
 import numbers
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
 
 from riemhbp._io import archive
-from riemhbp._runtime.randomness import seeded
+from riemhbp._runtime.device import cpu_by_default
 from riemhbp.estimators._manifold import describe_manifold, rebuild_manifold
 from riemhbp.hierarchy import Hierarchy, Taxonomy
 from riemhbp.hierarchy._internal import constructor_arguments
-from riemhbp.nn._internal import describe, load_weights, rebuild, weights_of
+from riemhbp.nn._internal import describe, drawing_from, load_weights, rebuild, weights_of
 
 
 def write(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -35,10 +36,11 @@ def write(estimator: Any, path: str | os.PathLike[str]) -> None:
     archive.write(path, "classifier", header, arrays)
 
 
+@cpu_by_default()
 def read(estimator_class: type, path: str | os.PathLike[str]) -> Any:
     """The inverse of ``write``."""
-    # Building the model draws random weights. `seeded` keeps that from moving the caller's generator.
-    with archive.opened(path, "classifier") as (header, arrays), seeded(0):
+    # Building the model draws random weights. A generator of its own leaves the caller's alone.
+    with archive.opened(path, "classifier") as (header, arrays), drawing_from(torch.Generator()):
         estimator = estimator_class(**_rebuild_options(header["options"]))
         estimator.classes_ = np.array(header["classes"])
         estimator._learned = np.array(header["learned"])
@@ -66,6 +68,8 @@ def _describe_options(options: dict[str, Any]) -> dict[str, Any]:
     described["manifold"] = describe_manifold(options["manifold"])
     if options["hierarchy"] is not None:
         described["hierarchy"] = constructor_arguments(options["hierarchy"])
+    if isinstance(options["class_weight"], Mapping):  # as pairs, because JSON would turn the labels into text
+        described["class_weight"] = list(options["class_weight"].items())
     if not isinstance(options["random_state"], numbers.Integral):
         described["random_state"] = None
     return described
@@ -76,4 +80,6 @@ def _rebuild_options(described: dict[str, Any]) -> dict[str, Any]:
     options["manifold"] = rebuild_manifold(described["manifold"])
     if described["hierarchy"] is not None:
         options["hierarchy"] = Hierarchy(**described["hierarchy"])
+    if isinstance(described.get("class_weight"), list):
+        options["class_weight"] = dict(described["class_weight"])
     return options

@@ -28,15 +28,22 @@ def pets(count, seed, names=("poodle", "beagle", "cat")):
     return pd.DataFrame(x, columns=["a", "b", "c"]), y
 
 
+def expected_failures(_):
+    reason = "Repeated rows fall into other batches, with other noise, than one weighted row. They agree on average."
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+
+
 @pytest.mark.slow
-@parametrize_with_checks([small(dim=4, max_iter=1, lr=0.02)])
+@parametrize_with_checks([small(dim=4, max_iter=1, lr=0.02)], expected_failed_checks=expected_failures)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@parametrize_with_checks([small(dim=4, max_iter=1, validation_fraction=0)])
+@parametrize_with_checks([small(dim=4, max_iter=1, validation_fraction=0)], expected_failed_checks=expected_failures)
 def test_scikit_learns_checks_of_the_interface(estimator, check, monkeypatch):
     """The quick form. One step is enough for every check but those that ask for a trained model."""
+    if check.func.__name__ == "check_class_weight_classifiers":
+        pytest.skip("It sets max_iter to 1,000, so it is left to the slow form.")
     if check.func.__name__ in ("check_classifiers_train", "check_classifiers_classes"):
         monkeypatch.setattr(_training, "_LEAST_STEPS_IN_A_ROUND", 8)
         estimator = clone(estimator).set_params(lr=0.05)

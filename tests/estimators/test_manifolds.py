@@ -12,6 +12,7 @@ from sklearn.base import clone
 import riemhbp as rh
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp.estimators import _training
+from riemhbp.estimators._rows import Rows
 from riemhbp.estimators._training import Labelled, Schedule, _Trainer
 
 Y = np.arange(24) % 3
@@ -58,6 +59,7 @@ def test_a_manifold_gives_what_its_name_and_curvature_give(make, name, c, tmp_pa
     assert_survives(fitted, tmp_path / "file")
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("make", LEARNED.values(), ids=LEARNED)
 def test_a_curvature_is_learned_on_a_copy(make, tmp_path):
     manifold = make()
@@ -73,8 +75,9 @@ def test_a_curvature_is_learned_on_a_copy(make, tmp_path):
 def test_the_average_keeps_its_proxies_tangents_while_the_curvature_moves(space):
     model = rh.nn.ProxyClassifier(3, 3, head="linear", dim=3, manifold=space(2.0, learnable=True)).double()
     tangents = model.manifold.to_tangent(model.proxies.weight).detach()
-    data = Labelled(torch.tensor(X), torch.tensor(Y))
-    _Trainer(model, Schedule(lr=0, batch_size=24, noise=0, rounds=1, patience=1), data).run_round(1)  # only c steps
+    data = Labelled(Rows(X, np.zeros(3), np.ones(3), torch.float64), torch.arange(24), torch.tensor(Y), None)
+    schedule = Schedule(lr=0, batch_size=24, noise=0, rounds=1, patience=1)  # only c steps
+    _Trainer(model, schedule, data, torch.Generator()).run_round(1)
     assert abs(model.manifold.c.item() - 2) > 0.02
     torch.testing.assert_close(model.manifold.to_tangent(model.proxies.weight), tangents)
 
