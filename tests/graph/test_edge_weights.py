@@ -48,7 +48,7 @@ def recipe(**changes):
 def learning_cases():
     for backbone in BACKBONES:
         for batch_size in (None, 128):
-            is_quick = (backbone, batch_size) in (("gcnii", None), ("sage", 128))
+            is_quick = (backbone, batch_size) == ("gcnii", None)
             yield pytest.param(backbone, batch_size, marks=[] if is_quick else [pytest.mark.slow])
 
 

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 import riemhbp as rh
+from tests.io.test_table import workbook
 
 NODES = "id,height,weight,label\n007,1.5,1200,cat\nNA,2.25,-3,dog\nb c,0,1e3,\n"
 EDGES = "source,target\n007,NA\nNA,b c\n"
@@ -76,18 +77,6 @@ def test_bad_files_are_named_with_their_cause(read, files, message):
         read(**files)
 
 
-def write_workbook(path, **sheets):
-    import openpyxl
-
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-
-
 NODE_ROWS = [["ID", "Größe", "Label"], [1, 1.5, "Käse"], [2, -3, 0], [3, 1e20, None]]
 EDGE_ROWS = [["Source", "Target", "Weight"], [1, 2, 0.5], [3, 2, 4]]
 
@@ -103,13 +92,13 @@ def assert_is_the_graph_of_the_rows(data):
 
 
 def test_workbooks_give_the_same_graph_as_text(tmp_path):
-    write_workbook(tmp_path / "graph.xlsx", Notes=[["by me"]], Edges=EDGE_ROWS, Nodes=NODE_ROWS)
+    workbook(Notes=[["by me"]], Edges=EDGE_ROWS, Nodes=NODE_ROWS).save(tmp_path / "graph.xlsx")
     assert_is_the_graph_of_the_rows(rh.graph.read_graph(tmp_path / "graph.xlsx"))
-    write_workbook(tmp_path / "Nodes.xlsx", Sheet1=NODE_ROWS)
-    write_workbook(tmp_path / "edges.xlsx", Notes=[["by me"]], Links=EDGE_ROWS)
-    with pytest.raises(rh.InputError, match=r"'Notes', 'Links'\. Rename the right one to 'edges'"):
+    workbook(Notes=[["by me"]], Sheet1=NODE_ROWS).save(tmp_path / "Nodes.xlsx")
+    workbook(Old=EDGE_ROWS[:2], Links=EDGE_ROWS).save(tmp_path / "edges.xlsx")
+    with pytest.raises(rh.InputError, match=r"'Old', 'Links'\. Rename the right one to 'edges'"):
         rh.graph.read_graph(tmp_path)
-    write_workbook(tmp_path / "edges.xlsx", Notes=[["by me"]], edges=EDGE_ROWS)
+    workbook(Old=EDGE_ROWS[:2], edges=EDGE_ROWS).save(tmp_path / "edges.xlsx")
     assert_is_the_graph_of_the_rows(rh.graph.read_graph(tmp_path))
     with pytest.raises(rh.InputError, match="encoding cannot be used here"):
         rh.graph.read_graph(tmp_path, encoding="cp1252")

@@ -1,4 +1,4 @@
-"""Graph runs amid a caller's own arrays, autocast and threads."""
+"""Graph runs amid a caller's own arrays, autocast, default device and threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -28,7 +28,7 @@ def test_names_may_be_arrays(tmp_path):
     assert [row[:2] for row in rh.graph.NodeClassifier.load(tmp_path / "model.npz").predict(data)] == expected
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("is_weighted", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "backbone", [pytest.param(name, marks=[] if name == "gcnii" else [pytest.mark.slow]) for name in BACKBONES]
 )
@@ -49,6 +49,20 @@ def test_gcnii_takes_a_backward_pass_inside_autocast():
     with torch.autocast("cpu", torch.bfloat16):
         torch.nn.functional.cross_entropy(model(data), data.y).backward()
     assert model.backbone.weights.grad.norm() > 0
+
+
+@pytest.mark.slow
+def test_another_default_device_does_not_reach_a_graph_on_the_cpu(tmp_path):
+    data = communities()
+
+    def logits():
+        rh.graph.classify(data, recipe=recipe(batch_size=200), **SMALL).model.save(tmp_path / "model.npz")
+        links = rh.graph.predict_links(data, recipe=recipe(), **SMALL).model
+        return rh.graph.NodeClassifier.load(tmp_path / "model.npz")(data), links(data, data.edge_index)
+
+    with torch.device("meta"):
+        found = logits()
+    torch.testing.assert_close(found, logits(), atol=0, rtol=0)
 
 
 def test_runs_in_threads_equal_runs_in_turn():

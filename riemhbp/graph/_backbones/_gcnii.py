@@ -69,9 +69,9 @@ class GCNII(Backbone):
 
     def _matrices(self) -> Tensor:
         """M_l = (1 - β_l) I + β_l W_l for every layer, ``(layers, hidden, hidden)``."""
-        layer_numbers = torch.arange(1, len(self.weights) + 1).to(self.weights)
+        layer_numbers = torch.arange(1, len(self.weights) + 1, device=self.weights.device).to(self.weights)
         beta = (self.recipe.theta / layer_numbers).log1p()
-        identity = torch.eye(self.recipe.hidden).to(self.weights)
+        identity = torch.eye(self.recipe.hidden, device=self.weights.device).to(self.weights)
         return torch.lerp(identity, self.weights, beta.view(-1, 1, 1))
 
 

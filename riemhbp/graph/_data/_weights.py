@@ -11,7 +11,7 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.graph._data._checks import described
 from riemhbp.graph._operators._edges import Edges
 
-_CALLER = 3  # the stack level of a task's caller, from a function that the task calls
+_CALLER = 4  # the stack level of the user's code, two calls above the function that calls one of these
 
 
 def has_weights(data: Data) -> bool:
@@ -51,6 +51,7 @@ def undirected_edges(edges: Edges, nodes: int, where: str) -> Edges:
     if largest.weights is None:
         return largest
     smallest = edges.undirected(nodes, keep="min")
+    assert smallest.weights is not None
     pair_count = int((smallest.weights != largest.weights).sum()) // 2
     if pair_count > 0:
         warnings.warn(

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from riemhbp._parts import HEADS
-from riemhbp._runtime.device import checked_device
+from riemhbp._runtime.device import checked_device, cpu_by_default
 from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
@@ -52,6 +52,7 @@ class LinkPrediction:
     history: History = field(repr=False)
 
 
+@cpu_by_default()
 def predict_links(
     data: Data,
     *,

@@ -12,7 +12,7 @@ from torch_geometric.data import Data
 
 from riemhbp._io.checkpoint import Checkpoint, fingerprint
 from riemhbp._parts import HEADS
-from riemhbp._runtime.device import checked_device
+from riemhbp._runtime.device import checked_device, cpu_by_default
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError, check_choice, check_seed
 from riemhbp._runtime.quiet_geoopt import geoopt
@@ -65,6 +65,7 @@ class Classification:
     tree_distance: float | None = None
 
 
+@cpu_by_default()
 def classify(
     data: Data,
     *,

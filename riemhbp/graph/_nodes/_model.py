@@ -10,6 +10,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from riemhbp._io import archive
+from riemhbp._runtime.device import cpu_by_default
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.quiet_geoopt import geoopt
 from riemhbp._runtime.randomness import seeded
@@ -81,6 +82,7 @@ class NodeClassifier(GraphModel):
         archive.write(path, "node-classifier", header, weights_of(self))
 
     @classmethod
+    @cpu_by_default()
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that ``save`` wrote, in this or any earlier release. No code in it can run."""
         # Building a model draws random weights. `seeded` keeps that from changing the caller's random state.
@@ -92,6 +94,7 @@ class NodeClassifier(GraphModel):
             load_weights(model, arrays)
         return model
 
+    @cpu_by_default()
     def _features(self, data: Data) -> Tensor:
         if self.recipe.batch_size is None or self.training:
             return self.backbone(self._inputs(data))

@@ -69,11 +69,19 @@ def _layout(where: str, rows: list[Row], node_ids: Collection[str]) -> tuple[Row
                 message = f"{where}, line {header.line} names no node, and was taken for a header."
                 warnings.warn(message, stacklevel=CALLER)
             return header, _FIRST_TWO, rows[position:]
-        words = row.words()
-        for source, target in _END_TITLES:
-            if source in words and target in words:
-                return row, (words.index(source), words.index(target)), below_header(rows, position)
+        columns = end_columns(row)
+        if columns is not None:
+            return row, columns, below_header(rows, position)
     return None, _FIRST_TWO, rows
+
+
+def end_columns(header: Row) -> tuple[int, int] | None:
+    """The columns of the sources and the targets, if the row has known titles for them."""
+    words = header.words()
+    for source, target in _END_TITLES:
+        if source in words and target in words:
+            return words.index(source), words.index(target)
+    return None
 
 
 def _looks_like_an_edge(row: Row, node_ids: Collection[str]) -> bool:

@@ -1,18 +1,25 @@
 """A user's graph: a table of nodes and a table of edges."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from torch_geometric.data import Data
 
 from riemhbp._io.graph_tables import EDGES, NODES, tables_named
-from riemhbp._io.table import Row, grid_rows, read_table
+from riemhbp._io.table import TITLE_ROWS, Row, grid_rows, id_column, read_table
 from riemhbp._io.workbook import is_workbook, read_sheets
 from riemhbp._runtime.errors import InputError, given, refuse
 from riemhbp.graph._data._weights import undirected_edges
-from riemhbp.graph._tables._edge_table import read_edges
+from riemhbp.graph._tables._edge_table import end_columns, read_edges
 from riemhbp.graph._tables._node_table import read_nodes
 from riemhbp.graph._tables._reading import Reading
+
+# Whether a row is the header of the table of that name.
+_IS_HEADER: dict[str, Callable[[Row], bool]] = {
+    NODES: lambda row: id_column(row) is not None,
+    EDGES: lambda row: end_columns(row) is not None,
+}
 
 
 def read_graph(
@@ -81,11 +88,13 @@ def _file_of(folder: Path, name: str) -> Path:
 
 
 def _table(file: Path, name: str, reading: Reading, *, is_shared: bool) -> tuple[str, list[Row]]:
-    """Where the table is, and its rows. Of a workbook's several sheets, it is the one with the table's name."""
+    """Where the table is, and its rows. Of several sheets, it is the one with the table's name or header."""
     if not is_workbook(file):
         return str(file), read_table(file, encoding=reading.encoding, separator=reading.separator)
-    sheets = read_sheets(file, name if is_shared else None)
+    sheets = {title: grid_rows(grid) for title, grid in read_sheets(file, name if is_shared else None).items()}
     titles = [title for title in sheets if len(sheets) == 1 or title.strip().casefold() == name]
     if not titles:
+        titles = [title for title, rows in sheets.items() if any(map(_IS_HEADER[name], rows[:TITLE_ROWS]))]
+    if len(titles) != 1:
         raise InputError(f"{file} has the sheets {', '.join(map(repr, sheets))}. Rename the right one to {name!r}.")
-    return f"{file}, sheet {titles[0]!r}", grid_rows(sheets[titles[0]])
+    return f"{file}, sheet {titles[0]!r}", sheets[titles[0]]
