@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riemhbp.hierarchy._traversal import Rows, edges_by_level, row_starts
+from riemhbp.hierarchy._traversal import Rows, edges_by_level, ranges, row_starts
 
 # A block inherits about this many pairs at most, unless one node alone has more. That bounds the temporary arrays,
 # and keeps them near the processor's cache. Found by trial.
@@ -60,7 +60,7 @@ class _KnownAncestors:
 
     def of(self, nodes: np.ndarray) -> np.ndarray:
         """The ancestors of each of ``nodes``, end to end."""
-        return self._buffer[_ranges(self._starts[nodes], self.lengths[nodes])]
+        return self._buffer[ranges(self._starts[nodes], self.lengths[nodes])]
 
     def add(self, nodes: np.ndarray, lengths: np.ndarray, ancestors: np.ndarray) -> None:
         """Record a block of nodes, whose ``ancestors`` lie end to end."""
@@ -82,7 +82,7 @@ class _KnownAncestors:
         ancestors = np.empty(self.pair_count, np.int32)
         copied = 0
         for nodes in self._blocks:
-            places = _ranges(starts[nodes], self.lengths[nodes])
+            places = ranges(starts[nodes], self.lengths[nodes])
             ancestors[places] = self._buffer[copied : copied + len(places)]
             copied += len(places)
         return Rows(starts, ancestors)
@@ -153,10 +153,3 @@ def _differs_from_previous(values: np.ndarray) -> np.ndarray:
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]
     return differs
-
-
-def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """``range(start, start + length)`` for each start and length, end to end."""
-    places_in_result = lengths.cumsum() - lengths
-    shifts = np.repeat(starts - places_in_result, lengths)
-    return shifts + np.arange(len(shifts))

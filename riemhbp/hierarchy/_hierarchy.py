@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -85,10 +85,14 @@ class Hierarchy:
 
         self._set_edges(edges)
         self._level = self._checked_levels()
-        self._ancestors, implied = self._checked_closure()
-        is_closed = len(edges) == len(self._ancestors.nodes)
-        if is_closed:
-            self._set_edges(edges[~implied])  # this changes no longest path, and so no level
+        # A node has at least as many ancestors as its level, so a long chain is refused without any being listed.
+        if self._level.sum() > MAX_PAIRS:
+            raise self._too_many_pairs()
+        if not self._is_forest():
+            self._ancestors, implied = self._checked_closure()
+            is_closed = len(edges) == len(self._ancestors.nodes)
+            if is_closed:
+                self._set_edges(edges[~implied])  # this changes no longest path, and so no level
         if length_of:
             check_are_links(length_of, self.names, edges)
             self.lengths = beside_edges(length_of, self.names, self.edges)
@@ -138,6 +142,15 @@ class Hierarchy:
         root = deepest_first[-1]
         return f"{subtrees[root]};"
 
+    @cached_property
+    def _ancestors(self) -> Rows:
+        """A forest has no implied link to look for, so its ancestors are listed only once they are needed."""
+        return self._checked_closure().ancestors
+
+    def _is_forest(self) -> bool:
+        """Whether no node has several parents."""
+        return bool(np.diff(self._parents.starts).max() == 1)
+
     def _set_edges(self, edges: np.ndarray) -> None:
         children, parents = edges.T
         self.edges = edges
@@ -152,29 +165,43 @@ class Hierarchy:
         return level
 
     def _checked_closure(self) -> Closure:
-        # A node has at least as many ancestors as its level, so a long chain is refused without any being listed.
-        if self._level.sum() <= MAX_PAIRS:
-            found = closure(self.edges, self._level, MAX_PAIRS)
-            if found is not None:
-                return found
-        raise InputError(
+        found = closure(self.edges, self._level, MAX_PAIRS)
+        if found is None:
+            raise self._too_many_pairs()
+        return found
+
+    def _too_many_pairs(self) -> InputError:
+        return InputError(
             f"This hierarchy, {self._level.max():,} links deep, has more (node, ancestor) pairs than the limit of "
             f"{MAX_PAIRS:,}. Embed a part of it, or merge its long chains."
         )
 
 
-class Structure(NamedTuple):
+class Structure:
     """A hierarchy's links, with each node given by its position in ``names``."""
 
-    parents: Rows
-    children: Rows
-    ancestors: Rows  # each row is sorted
-    level: np.ndarray  # each node's longest path from a root
+    def __init__(self, tree: Hierarchy) -> None:
+        self.parents = tree._parents
+        self.children = tree._children
+        self.level = tree._level  # each node's longest path from a root
+        self._tree = tree
+
+    @property
+    def ancestors(self) -> Rows:
+        """Each row is sorted."""
+        return self._tree._ancestors
+
+    @property
+    def pair_count(self) -> int:
+        """The number of (node, ancestor) pairs. A forest's are counted without being listed."""
+        if self._tree._is_forest():
+            return int(self.level.sum())
+        return len(self.ancestors.nodes)
 
 
 def structure(tree: Hierarchy) -> Structure:
     """The arrays for walking through ``tree``. They are not copies, and must not be changed."""
-    return Structure(tree._parents, tree._children, tree._ancestors, tree._level)
+    return Structure(tree)
 
 
 def constructor_arguments(

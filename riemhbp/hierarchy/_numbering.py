@@ -12,6 +12,7 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._closure import distinct
 from riemhbp.hierarchy._names import as_name, checked_pair
 
+_PLACES_PER_PAIR = 16  # a table of this size takes less memory than the names in a dictionary would
 _Ends = tuple[tuple[str, ...], np.ndarray, np.ndarray]  # the names, and the positions of each link's child and parent
 
 
@@ -43,8 +44,8 @@ def numbered(pairs: Iterable[Any], nodes: Iterable[Any] | None) -> tuple[tuple[s
     if isinstance(pairs, IntegerLinks):
         pairs = pairs.pairs
     node_names = _checked_nodes(nodes)
-    if not node_names and isinstance(pairs, np.ndarray) and pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,):
-        names, children, parents = _from_integers(pairs)
+    if not node_names and _are_small_integers(pairs):
+        names, children, parents = _from_integers(np.asarray(pairs))
     else:
         names, children, parents = _from_names(pairs, node_names)
     if len(children) == 0:
@@ -80,13 +81,19 @@ def _from_names(pairs: Iterable[Any], nodes: list[str]) -> _Ends:
     return names, children, parents
 
 
+def _are_small_integers(pairs: Iterable[Any]) -> bool:
+    """Whether this is an array of pairs whose numbers can be places in a table."""
+    if not isinstance(pairs, np.ndarray) or pairs.dtype.kind not in "iu" or pairs.shape[1:] != (2,):
+        return False
+    return bool(pairs.min(initial=0) >= 0 and pairs.max(initial=0) < _PLACES_PER_PAIR * len(pairs))
+
+
 def _from_integers(pairs: np.ndarray) -> _Ends:
-    """The result of ``_from_names``, without a dictionary, whose look-ups slow down once it holds millions."""
+    """The result of ``_from_names``, by a table: a dictionary's look-ups slow down once it holds millions."""
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    numbers, ends = np.unique(pairs.ravel(), return_inverse=True)
-    texts = numbers.astype(np.bytes_)
-    order = np.argsort(texts, kind="stable")
-    position = np.empty(len(order), np.int64)
-    position[order] = np.arange(len(order))
-    children, parents = position[ends].reshape(-1, 2).T
-    return tuple(map(str, numbers[order].tolist())), children, parents
+    numbers = distinct(pairs.ravel())
+    by_text = numbers[np.argsort(numbers.astype(np.bytes_), kind="stable")]
+    position_of = np.empty(int(pairs.max(initial=0)) + 1, np.int64)
+    position_of[by_text] = np.arange(len(by_text))
+    children, parents = position_of[pairs].T
+    return tuple(map(str, by_text.tolist())), children, parents

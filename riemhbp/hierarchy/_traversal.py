@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 ON_OR_BELOW_CYCLE = -1  # the level of a node that has no longest path from a root
+_WIDE_LEVEL = 16  # nodes; for fewer, a plain loop takes less time than the calls to numpy
 
 
 class Rows(NamedTuple):
@@ -41,30 +42,51 @@ def owners(rows: Rows) -> np.ndarray:
     return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
 
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """``range(start, start + length)`` for each start and length, end to end."""
+    places_in_result = lengths.cumsum() - lengths
+    shifts = np.repeat(starts - places_in_result, lengths)
+    return shifts + np.arange(len(shifts))
+
+
 def levels(parents: Rows, children: Rows) -> np.ndarray:
     """Each node's longest path from a root, or ``ON_OR_BELOW_CYCLE``.
 
-    This is Kahn's topological sort: a node joins the next level once all of its parents have one. It is a plain loop,
-    whose time does not depend on the depth, because it is what finds out that a hierarchy is too deep.
+    This is Kahn's topological sort: a node joins the next level once all of its parents have one. Its time does not
+    depend on the depth, because it is what finds out that a hierarchy is too deep.
     """
-    starts = children.starts.tolist()
-    child_nodes = children.nodes.tolist()
-    parents_left = np.diff(parents.starts).tolist()
-    level = [ON_OR_BELOW_CYCLE] * len(parents_left)
-
+    parents_left = np.diff(parents.starts)
+    level = np.full(len(parents_left), ON_OR_BELOW_CYCLE, np.int64)
     current_level = 0
-    current_nodes = [node for node, count in enumerate(parents_left) if count == 0]
-    while current_nodes:
-        next_nodes = []
-        for node in current_nodes:
-            level[node] = current_level
-            for child in child_nodes[starts[node] : starts[node + 1]]:
-                parents_left[child] -= 1
-                if parents_left[child] == 0:
-                    next_nodes.append(child)
+    current_nodes = np.flatnonzero(parents_left == 0)
+    while len(current_nodes) > 0:
+        level[current_nodes] = current_level
+        if len(current_nodes) < _WIDE_LEVEL:
+            current_nodes = _release_in_turn(current_nodes, children, parents_left)
+        else:
+            current_nodes = _release_at_once(current_nodes, children, parents_left)
         current_level += 1
-        current_nodes = next_nodes
-    return np.array(level, np.int64)
+    return level
+
+
+def _release_in_turn(nodes: np.ndarray, children: Rows, parents_left: np.ndarray) -> np.ndarray:
+    """Count ``nodes`` off from their children's ``parents_left``, and return the children that have none left."""
+    released = []
+    for node in nodes.tolist():
+        for child in row(children, node):
+            parents_left[child] -= 1
+            if parents_left[child] == 0:
+                released.append(child)
+    return np.array(released, np.int64)
+
+
+def _release_at_once(nodes: np.ndarray, children: Rows, parents_left: np.ndarray) -> np.ndarray:
+    """The same as ``_release_in_turn``, by operations on arrays."""
+    starts = children.starts[nodes]
+    links_down = children.nodes[ranges(starts, children.starts[nodes + 1] - starts)]
+    reached, link_counts = np.unique(links_down, return_counts=True)
+    parents_left[reached] -= link_counts
+    return reached[parents_left[reached] == 0]
 
 
 def find_cycle(parents: Rows, level: np.ndarray) -> list[int]:

@@ -57,9 +57,9 @@ def test_bad_labels_are_named(labels, message):
         rh.Hierarchy([(1, 2)], labels=labels)
 
 
-@given(st.lists(st.tuples(st.integers(-12, 10**12), st.integers(-12, 120)), min_size=1))
-def test_an_array_of_integers_is_read_as_their_texts(pairs):
-    upward = [(max(pair), min(pair)) for pair in [*pairs, (1, 0)]]
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30))), st.sampled_from([(1, 0), (0, -1), (10**12, 0)]))
+def test_an_array_of_integers_is_read_as_their_texts(pairs, last):
+    upward = [(max(pair), min(pair)) for pair in [*pairs, last]]
     from_array = rh.Hierarchy(np.array(upward))
     from_texts = rh.Hierarchy([(str(child), str(parent)) for child, parent in upward])
     assert (from_array.names, from_array.edges.tolist()) == (from_texts.names, from_texts.edges.tolist())

@@ -11,7 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import riemhbp as rh
-from riemhbp.hierarchy import _closure, _hierarchy
+from riemhbp.hierarchy import _closure, _hierarchy, _traversal
 from riemhbp.hierarchy._internal import CycleError, structure
 
 
@@ -43,15 +43,19 @@ def longest_paths(graph):
 
 @pytest.mark.parametrize("pairs_in_block", [1, 20, _closure._PAIRS_IN_BLOCK])
 @pytest.mark.parametrize("dense_keys", [0, _closure._DENSE_KEYS, 10**6], ids=["sorted", "either", "marked"])
-@given(graph=shapes(), closed=st.booleans())
-def test_the_structure_equals_networkxs(graph, closed, pairs_in_block, dense_keys):
+@given(graph=shapes(), closed=st.booleans(), wide_level=st.sampled_from([1, 3, 100]))
+def test_the_structure_equals_networkxs(graph, closed, wide_level, pairs_in_block, dense_keys):
     closure = nx.transitive_closure_dag(graph)
     given_pairs = closure.edges if closed else graph.edges
-    with mock.patch.multiple(_closure, _PAIRS_IN_BLOCK=pairs_in_block, _DENSE_KEYS=dense_keys):
+    with (
+        mock.patch.multiple(_closure, _PAIRS_IN_BLOCK=pairs_in_block, _DENSE_KEYS=dense_keys),
+        mock.patch.object(_traversal, "_WIDE_LEVEL", wide_level),
+    ):
         tree = rh.Hierarchy(given_pairs)
 
     direct = nx.transitive_reduction(graph) if len(given_pairs) == len(closure.edges) else graph
     assert named(tree, tree.edges) == sorted(direct.edges)
+    assert structure(tree).pair_count == len(closure.edges)
     assert named(tree, tree.closure()) == sorted(closure.edges)
 
     roots = sorted(node for node in direct if direct.out_degree(node) == 0)
