@@ -24,13 +24,14 @@ _NUMBER = r"[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d++)?+"
 _SUPPORT_VALUE = re.compile(rf"(?:{_NUMBER}|-)?+(?:/(?:{_NUMBER}|-)?+)*+")  # such as 95, 0.95, or IQ-TREE's 80.1/95
 _SUPPORT_BEFORE_TAXON = re.compile(rf"\A{_NUMBER}:(?=[a-z]__)")  # GTDB writes '100.0:g__Bacillus'
 _HYBRID = re.compile(r"#(H|LGT|R)\d+")  # a leaf that stands for another node, in extended Newick
+_COUNTS = re.compile(r"\A\s*+\d++[ \t]++\d++(?=\s++\()")  # PAML counts the leaves and trees on a first line
 _FULL_SUPPORT = 100  # per cent
 _LONGEST_CAUSE = 200  # characters of the parser's message
 
 
 def read_newick(where: str, text: str) -> Reading:
     reading = Reading(where, "Newick")
-    text = masked(text).rstrip()
+    text = _COUNTS.sub(_line_breaks, masked(text)).rstrip()
     if text.endswith(")") and text.count("(") == text.count(")"):
         text += ";"
         reading.doubts.append(f"{where} does not end with a semicolon. If it is cut off, the root has lost its name.")
@@ -43,10 +44,14 @@ def masked(text: str) -> str:
 
     def replacement(match: re.Match[str]) -> str:
         if match["label"] is None:
-            return "\n" * match[0].count("\n")
+            return _line_breaks(match)
         return _QUOTED + quote(match["label"].replace("''", "'"), safe="")
 
     return _COMMENT_OR_QUOTED.sub(replacement, text)
+
+
+def _line_breaks(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n")
 
 
 def unmasked(label: str) -> str:
@@ -189,8 +194,12 @@ def _add_lengths(reading: Reading, lengths: dict[tuple[str, str], Any]) -> None:
 
 READER = TextReader(
     read=read_newick,
-    suffixes=(".nwk", ".newick", ".tre", ".tree", ".nh", ".nhx", ".treefile", ".contree", ".dnd"),
-    # Any comments in square brackets and an opening parenthesis. Then the text's end must be a semicolon, and between
-    # the last closing parenthesis and that semicolon there may be only the root's label and length.
-    beginning=r"(?s:(?:\[[^\]]*+\]\s*+)*+\((?>.*\))(?:'[^'\n]*+'|\[[^\]\n]*+\]|[^\n,;'\[])*+'?+\s*+;\s*+\Z)",
+    suffixes=(".nwk", ".newick", ".tre", ".tree", ".trees", ".nh", ".nhx", ".treefile", ".contree", ".dnd"),
+    beginning=(
+        r"(?:\[[^\]]*+\]\s*+)*+"  # any comments,
+        r"\((?s:.*)\)"  # the tree in parentheses,
+        r"(?:\[[^\[\])]*+\])?+(?:'(?:[^']++|'')*+')?+"  # the root's label, if it is quoted,
+        r"(?:\[[^\[\])]*+\]|[^\n,;)])*+"  # whatever else is said of the root,
+        r"\s*+;\s*+\Z"  # and a final semicolon
+    ),
 )

@@ -25,6 +25,7 @@ class _Terms:
     defined: dict[str, int] = field(default_factory=dict)  # each term's id, and its line
     parents: dict[str, int] = field(default_factory=dict)  # each parent's id, and the first line that names it
     has_import: bool = False
+    ends_in_term: bool = False
 
 
 def read_obo(where: str, text: str) -> Reading:
@@ -65,7 +66,7 @@ def _terms(reading: Reading, lines: list[str]) -> _Terms:
             stanza = start_of_stanza[1]
             if stanza == "Term":
                 awaiting_id = number
-                terms.bare_lines += ["", "[Term]"]
+                terms.bare_lines += ["", "[Term]", "is_defined: true"]  # or a bare id would look like a reference
             continue
 
         tag, colon, written = line.partition(":")
@@ -81,6 +82,7 @@ def _terms(reading: Reading, lines: list[str]) -> _Terms:
         if stanza == "Term" and tag in _USED_TAGS and not _add_clause(terms, tag, written, number):
             raise _bad_line(reading, number, line)
     _check_has_id(reading, awaiting_id)
+    terms.ends_in_term = stanza == "Term"
     return terms
 
 
@@ -150,8 +152,13 @@ def _is_only_conditional(clauses: dict[str, Any], parent: str) -> bool:
 
 
 def _check_ending(reading: Reading, lines: list[str], terms: _Terms) -> None:
-    """A last line without a line break was cut if it leaves a definition open, or names a parent that is not there."""
+    """A last line without a line break was cut if it leaves a definition open, or names a parent that is not there.
+
+    It may have been cut if its term has no parent yet.
+    """
     last = lines[-1].strip()
+    if not last or not terms.defined:
+        return
     is_open = re.match(r'def:\s*+"', last) and not _WHOLE_DEFINITION.match(last)
     ends_in_unknown_parent = any(
         line == len(lines) and last.endswith(parent) and any(term.startswith(parent) for term in terms.defined)
@@ -162,6 +169,14 @@ def _check_ending(reading: Reading, lines: list[str], terms: _Terms) -> None:
         raise InputError(
             f"{reading.at(len(lines))}: the file ends within {last[:_LONGEST_QUOTE]!r}, so it looks cut off. "
             "If it is whole, end it with a line break."
+        )
+
+    last_term = next(reversed(terms.defined))
+    lacks_parent = last_term in reading.declared and all(child != last_term for child, _ in reading.links)
+    if terms.ends_in_term and lacks_parent:
+        reading.doubts.append(
+            f"{reading.at(len(lines))}: the file ends without a line break, and before any parent of {last_term!r}, "
+            "so it may be cut off."
         )
 
 
