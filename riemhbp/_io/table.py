@@ -116,11 +116,10 @@ def checked_separator(separator: str) -> str:
 
 def split_rows(where: str, text: str, separator: str | None = None, *, quiet: bool = False) -> list[Row]:
     """The rows that hold anything, without comments. ``quiet`` is for a trial, which must not warn."""
+    separator = checked_separator(separator or find_separator(where, text))
     hint = _EXCEL_HINT.match(text)
     if hint:
         text = text[hint.end() :]
-        separator = separator or hint[1]
-    separator = checked_separator(separator or _separator(where, text))
 
     records = _Records(where, text, separator)
     rows = [row for row in records if row.cells]
@@ -253,8 +252,11 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     return _Fit(lines_split=len(widths), equal_widths=len(set(widths)) == 1)
 
 
-def _separator(where: str, text: str) -> str:
-    """The separator that splits the most rows, or else a space."""
+def find_separator(where: str, text: str) -> str:
+    """The separator that Excel's hint names, or that splits the most rows, or else a space."""
+    hint = _EXCEL_HINT.match(text)
+    if hint:
+        return hint[1]
     lines = list(itertools.islice(_starts_of_rows(text), _SAMPLE_ROWS))
     fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
     best_fit = max(fits.values())

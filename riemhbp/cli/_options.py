@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from riemhbp._parts import BACKBONES, GRAPHS, HEADS, HIERARCHIES, READERS
+from riemhbp._parts import BACKBONES, GRAPHS, HEADS, HIERARCHIES
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -31,9 +31,6 @@ Sheet = Annotated[str | None, Option(help="A workbook's sheet, if several could 
 # For hierarchies and their embeddings.
 SOURCE_HELP = f"A hierarchy's file, or one of {', '.join(HIERARCHIES)}."
 Source = Annotated[str, Argument(help=SOURCE_HELP)]
-Format = Annotated[str | None, Option(help=f"{one_of(READERS)} [default: by suffix and content]")]
-MergeNames = Annotated[bool, Option("--merge-names", help="For paths and levels: one name is one node.")]
-Reverse = Annotated[bool, Option("--reverse", help="The file names the parent first.")]
 EmbeddingFile = Annotated[Path, Argument(help="A saved embedding.")]
 Threads = Annotated[int | None, Option(help="The number of threads. [default: one for each core]")]
 

@@ -9,6 +9,7 @@ import riemhbp as rh
 from riemhbp._io.graph_tables import graph_files
 from riemhbp._parts import GRAPHS, HIERARCHIES
 from riemhbp._runtime.errors import InputError, given, refuse, suggestion
+from riemhbp.cli._reading_flags import ReadingFlags
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -16,24 +17,18 @@ if TYPE_CHECKING:
     from riemhbp.graph import Recipe
     from riemhbp.graph._internal import Reading
     from riemhbp.hierarchy import Hierarchy
+    from riemhbp.hierarchy._internal import Report
 
 
-def load_source(
-    source: str, data_root: Path | None, format: str | None = None, merge_names: bool = False, reverse: bool = False
-) -> tuple["Hierarchy", str]:
+def load_source(source: str, data_root: Path | None, reading_flags: ReadingFlags) -> tuple["Hierarchy", "Report"]:
     """The hierarchy, and how it was read."""
-    from riemhbp.hierarchy._internal import read_described
+    from riemhbp.hierarchy._internal import ReadingOptions, Report, read_described
 
     if Path(source).exists() and not Path(source).is_dir():
-        return read_described(source, format, merge_names, reverse)
+        return read_described(source, ReadingOptions(**reading_flags))
     _check_name("hierarchy", source, "file", HIERARCHIES)
-    refuse_reading_options(format, merge_names, reverse, reason=f"{source} is no file")
-    return rh.datasets.load_hierarchy(source, data_root=data_root), "a named hierarchy"
-
-
-def refuse_reading_options(format: str | None, merge_names: bool, reverse: bool, *, reason: str) -> None:
-    """For when no file is read, so that these options would be ignored."""
-    refuse(given(format=format, merge_names=merge_names or None, reverse=reverse or None), reason)
+    refuse(reading_flags, f"{source} is no file")
+    return rh.datasets.load_hierarchy(source, data_root=data_root), Report("a named hierarchy", unused=[])
 
 
 def graph_reading(graph: str, *, unweighted: bool, **options: str | bool | None) -> "Reading":

@@ -13,11 +13,14 @@ from riemhbp.hierarchy._lookup import Lookup
 from riemhbp.hierarchy._names import as_name, checked_labels, checked_pair
 from riemhbp.hierarchy._taxonomy import class_distances, class_nodes, nearest_relatives, used_nodes
 from riemhbp.hierarchy._traversal import Rows, group, owners
-from riemhbp.hierarchy.readers._dispatch import read_described
+from riemhbp.hierarchy.readers._dispatch import Report, read_described
+from riemhbp.hierarchy.readers._options import Options as ReadingOptions
 
 __all__ = [
     "CycleError",
     "Lookup",
+    "ReadingOptions",
+    "Report",
     "Rows",
     "Structure",
     "as_name",

@@ -159,7 +159,7 @@ def test_a_banner_of_comments_does_not_stall_the_choice_of_a_reader(read, banner
     [
         (OBO, {"merge_names": True}, "gives each node its own id"),
         ("a,b\n", {"merge_names": True}, "is an edge list"),
-        ("a,b\n", {"format": "xml"}, "Choose from edges, paths, levels, skos, obo, newick"),
+        ("a,b\n", {"format": "xml"}, "Choose from edges, paths, levels, codes"),
     ],
     ids=range(3),
 )
@@ -171,7 +171,7 @@ def test_an_option_that_a_file_cannot_honour_is_refused(read, content, options, 
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (pd.DataFrame(ANIMALS), {"format": "obo"}, "a data frame holds a table"),
+        (pd.DataFrame(ANIMALS), {"format": "obo"}, "data frame holds a table"),
         (nx.DiGraph(ANIMALS), {"format": "edges", "merge_names": True}, "format, merge_names cannot be used"),
         (ANIMALS, {}, "Pairs go to Hierarchy"),
     ],

@@ -8,16 +8,18 @@ from typer import Option
 import riemhbp as rh
 from riemhbp._io.atomic import check_outputs
 from riemhbp._io.graph_tables import graph_files
-from riemhbp._runtime.errors import InputError, check_count, given
+from riemhbp._runtime.errors import InputError, check_count, given, refuse
 from riemhbp.cli import _options
 from riemhbp.cli._output import mean_and_spread, print_runs, write_predictions
 from riemhbp.cli._pictures import check_picture, draw_classification
+from riemhbp.cli._reading_flags import ReadingFlags, reads_hierarchy
 from riemhbp.cli._source import graph_reading, load_graph, load_source, recipe_for
 
 if TYPE_CHECKING:
     from riemhbp.graph import Classification
 
 
+@reads_hierarchy
 def classify(
     graph: _options.Graph,
     backbone: _options.Backbone = None,
@@ -64,6 +66,8 @@ def classify(
     unweighted: _options.Unweighted = False,
     data_root: _options.DataRoot = None,
     as_json: _options.Json = False,
+    *,
+    reading_flags: ReadingFlags,
 ) -> None:
     """Train a node classifier, and print its test accuracy and NMI over seeds.
 
@@ -72,6 +76,8 @@ def classify(
     check_count("--seeds", seeds)
     if raw and predictions is None:
         raise InputError("--raw cannot be used here: it belongs to --predictions.")
+    if hierarchy is None:
+        refuse(reading_flags, "no --hierarchy is read")
     neighbour_counts = _parse_neighbours(neighbours)
     checkpoints = [_checkpoint_for(checkpoint, seed) for seed in range(seeds)]
     model_options = given(
@@ -107,7 +113,7 @@ def classify(
 
         tree = None
         if hierarchy is not None:
-            tree, _ = load_source(hierarchy, data_root)
+            tree, _ = load_source(hierarchy, data_root, reading_flags)
         if resume and checkpoint is not None:
             reading = reading_to_resume(reading, checkpoint, group)
         data = load_graph(graph, data_root, reading)

@@ -11,9 +11,11 @@ from riemhbp._parts import TRAINERS
 from riemhbp._runtime.errors import InputError, given
 from riemhbp.cli import _options
 from riemhbp.cli._pictures import check_picture, draw_disk, is_page
+from riemhbp.cli._reading_flags import ReadingFlags, reads_hierarchy
 from riemhbp.cli._source import load_source
 
 
+@reads_hierarchy
 def embed(
     source: _options.Source,
     out: Annotated[Path, Option(help="The embedding to write, an npz file.", metavar="FILE")],
@@ -40,10 +42,9 @@ def embed(
     plot: Annotated[
         Path | None, Option(help="Also draw the disk, as .png, .svg, .pdf or .html.", metavar="FILE")
     ] = None,
-    format: _options.Format = None,
-    merge_names: _options.MergeNames = False,
-    reverse: _options.Reverse = False,
     data_root: _options.DataRoot = None,
+    *,
+    reading_flags: ReadingFlags,
 ) -> None:
     """Embed a hierarchy, and save the points.
 
@@ -52,7 +53,7 @@ def embed(
     check_outputs([out, plot, checkpoint], source)
     if plot is not None:
         check_picture(plot, or_page=True)
-    tree, _ = load_source(source, data_root, format, merge_names, reverse)
+    tree, _ = load_source(source, data_root, reading_flags)
     if plot is not None:
         _check_disk(plot, manifold, node_count=len(tree))
 

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import riemhbp as rh
+from riemhbp._runtime.errors import refuse
 from riemhbp.cli import _options
 from riemhbp.cli._output import print_json, print_table
-from riemhbp.cli._source import load_source, refuse_reading_options
+from riemhbp.cli._reading_flags import ReadingFlags, reads_hierarchy
+from riemhbp.cli._source import load_source
 
 if TYPE_CHECKING:
     from riemhbp.retrieval import Scores
 
 
+@reads_hierarchy
 def evaluate(
     file: _options.EmbeddingFile,
     source: Annotated[str | None, Argument(help=f"{_options.SOURCE_HELP} By default, the links saved in FILE.")] = None,
@@ -21,11 +24,10 @@ def evaluate(
     queries: Annotated[int | None, Option(help="Score a random sample of queries. [default: all]")] = None,
     seed: Annotated[int, Option(help="Seeds that sample, and the splits for subtree F1.")] = 0,
     threads: _options.Threads = None,
-    format: _options.Format = None,
-    merge_names: _options.MergeNames = False,
-    reverse: _options.Reverse = False,
     data_root: _options.DataRoot = None,
     as_json: _options.Json = False,
+    *,
+    reading_flags: ReadingFlags,
 ) -> None:
     """Score how well an embedding holds a hierarchy.
 
@@ -33,9 +35,9 @@ def evaluate(
     """
     tree = None
     if source is None:
-        refuse_reading_options(format, merge_names, reverse, reason="no SOURCE is read")
+        refuse(reading_flags, "no SOURCE is read")
     else:
-        tree, _ = load_source(source, data_root, format, merge_names, reverse)
+        tree, _ = load_source(source, data_root, reading_flags)
     embedding = rh.Embedding.load(file)
     scores = rh.evaluate(
         embedding, tree, subtrees=subtree or (), queries=queries, seed=seed, threads=threads, progress=True

@@ -1,13 +1,14 @@
-"""The two kinds of reader, and the ``Reading`` that each returns."""
+"""The kinds of reader, and the ``Reading`` that each returns."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
-from riemhbp._io.table import Row
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy._hierarchy import CycleError, Hierarchy
+from riemhbp.hierarchy.readers._options import Options
+from riemhbp.hierarchy.readers._table import Table
 
 NO_LINE = 0  # lines count from 1, and this stands in where a format has none
 
@@ -24,13 +25,20 @@ class Reading:
     lengths: dict[tuple[str, str], float] = field(default_factory=dict)  # of every link, or of none
     declared: dict[str, int] = field(default_factory=dict)  # each node that is named without a link, and its line
     nodes: set[str] = field(default_factory=set)  # the names that stay, as roots, even if they have no link
+    unused: list[str] = field(default_factory=list)  # the columns or keys that were not read, for `riemhbp info`
     doubts: list[str] = field(default_factory=list)  # these become warnings
+    unit: str = "line"  # what the lines' numbers count: a sheet has rows, and JSON has records
 
     def at(self, line: int) -> str:
         """The start of a message about a line."""
         if line == NO_LINE:
             return self.where
-        return f"{self.where}, line {line}"
+        return f"{self.where}, {self.unit} {line}"
+
+    def keep(self, name: str, line: int) -> None:
+        """Note a listed node, which stays even if it has no link."""
+        self.declared.setdefault(name, line)
+        self.nodes.add(name)
 
     def reverse(self) -> None:
         """Turn every link around."""
@@ -40,41 +48,14 @@ class Reading:
 
     def hierarchy(self) -> Hierarchy:
         try:
-            tree = Hierarchy(self.links, labels=self.labels)
+            return Hierarchy(
+                self.links, labels=self.labels, definitions=self.definitions, lengths=self.lengths, nodes=self.nodes
+            )
         except CycleError as error:
             closing_line = max(self.links[link] for link in itertools.pairwise(error.path))
             raise InputError(f"{self.at(closing_line)}: {error}") from error
         except InputError as error:
             raise InputError(f"{self.where}, read as {self.how}: {error}") from error
-        self._doubt_unlinked(tree)
-        return tree
-
-    def doubt_first_row(self, advice: str) -> None:
-        """A header that was not recognised shows as a first row that touches no other, while other rows do touch."""
-        first_line = next(iter(self.links.values()), NO_LINE)
-        first_names: set[str] = set()
-        later_uses: Counter[str] = Counter()
-        for (child, parent), line in self.links.items():
-            if line == first_line:
-                first_names.update((child, parent))
-            else:
-                later_uses[child] += 1
-                later_uses[parent] += 1
-        later_rows_touch = max(later_uses.values(), default=0) > 1
-        if later_rows_touch and first_names.isdisjoint(later_uses):
-            self.doubts.append(
-                f"{self.at(first_line)}: this row was read as data, but touches no other. If it is a header, {advice}."
-            )
-
-    def _doubt_unlinked(self, tree: Hierarchy) -> None:
-        unlinked = self.declared.keys() - set(tree.names)
-        if not unlinked:
-            return
-        line, name = min((self.declared[name], name) for name in unlinked)
-        doubt = f"{self.at(line)}: {name!r} has no link and is left out"
-        if len(unlinked) > 1:
-            doubt += f", as are {len(unlinked) - 1:,} more"
-        self.doubts.append(f"{doubt}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,14 +75,23 @@ class TextReader:
 
 @dataclass(frozen=True, kw_only=True)
 class TableReader:
-    """The reader of one layout of a table, which may come from delimited text or from a data frame.
+    """The reader of one layout of a table, which may come from text, a workbook, JSON or a data frame.
 
     Attributes:
-        read: Takes the source's name, its rows, and ``merge_names``.
-        find_header: Returns ``None`` unless the rows have a header of this layout.
-        fits: Whether the rows have this layout. The readers are asked in the order of ``_parts.READERS``.
+        read: Reads the table in this layout, even without evidence for it. It refuses the options that it cannot use.
+        fits: Whether known words or the rows themselves show this layout. ``layouts/_choice.py`` asks in turn.
     """
 
-    read: Callable[[str, list[Row], bool], Reading]
-    find_header: Callable[[list[Row]], object]
-    fits: Callable[[list[Row]], bool]
+    read: Callable[[Table, Options], Reading]
+    fits: Callable[[Table, Options], bool]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentReader:
+    """The reader of parsed JSON, or of Python's dictionaries and lists, that is no table.
+
+    Attributes:
+        read: Takes the source's name, the document and the options.
+    """
+
+    read: Callable[[str, Any, Options], Reading]

@@ -1,0 +1,1 @@
+"""The ways in which rows or records hold a hierarchy, whatever syntax they came in."""
