@@ -13,7 +13,7 @@ demo: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/tox run-parallel --parallel 2 --parallel-no-spinner
 
-slow: .venv/.dev
+slow: .venv/.slow
 	$(BIN)/tox run -e slow
 
 docs: .venv/.dev
@@ -29,3 +29,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[dev]"
 	touch $@ .venv/.runtime
+
+.venv/.slow: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[slow]"
+	touch $@ .venv/.dev .venv/.runtime

@@ -56,6 +56,7 @@ nav:
       - The classifier: classifier.md
       - Graphs: graphs.md
       - Heads and proxies: heads.md
+      - In your own training code: torch.md
       - Manifolds: manifolds.md
       - Analysis: analysis.md
       - Scale: scale.md

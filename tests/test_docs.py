@@ -22,6 +22,7 @@ PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sor
 COMMANDS = get_command(_app).commands
 FENCED_BLOCK = re.compile(r'```(\w+)(?: title="(.*?)")?\n(.*?)```', re.DOTALL)
 LONG_TRAINING = re.compile(r"riemhbp (classify|link)|graph\.(classify|predict_links)|HyperbolicClassifier")
+SLOW_EXTRA = re.compile(r"^import (onnxruntime|transformers)$", re.MULTILINE)  # only `make slow` installs these
 FEW_EPOCHS = 3
 
 
@@ -38,6 +39,10 @@ def examples(page):
 
 def trains_long(page):
     return any(LONG_TRAINING.search(example.code) for example in examples(page))
+
+
+def needs_slow_run(page):
+    return trains_long(page) or any(SLOW_EXTRA.search(example.code) for example in examples(page))
 
 
 def parse(name, *arguments):
@@ -62,13 +67,15 @@ def shell(line, command):
 
 
 @pytest.fixture
-def run_examples(command, tmp_path, monkeypatch):
+def run_examples(command, tmp_path, monkeypatch, request):
     """Runs a page's examples. Its Python blocks share their variables."""
     monkeypatch.chdir(tmp_path)
 
     def run(page):
         variables = {}
         for language, title, code in examples(page):
+            if SLOW_EXTRA.search(code) and not request.node.get_closest_marker("slow"):
+                continue
             if title:
                 Path(title).write_text(code, "utf-8")
             elif language == "sh":
@@ -103,7 +110,7 @@ def test_the_examples_run_without_a_warning(page, run_examples, request):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", list(filter(trains_long, PAGES)))
+@pytest.mark.parametrize("page", list(filter(needs_slow_run, PAGES)))
 def test_the_examples_that_train_long_run_in_full_without_a_warning(page, run_examples):
     run_examples(page)
 

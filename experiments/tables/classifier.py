@@ -3,6 +3,7 @@
 from itertools import product
 
 from experiments.classifier.glosses import ARMS, DIMS, HIERARCHY_WEIGHTS, SHOTS
+from experiments.heads.multi_label import MODELS, TASKS
 from experiments.tables.sources import Rows, mean_and_std, percent, results
 from riemhbp.nn._internal import HIERARCHY_WEIGHT
 
@@ -77,4 +78,17 @@ def tabular() -> Rows:
         yield [name.replace("_", " "), *accuracies]
 
 
-TABLES = {"glosses": glosses, "gloss_weights": gloss_weights, "gloss_thresholds": gloss_thresholds, "tabular": tabular}
+def multi_label() -> Rows:
+    runs = results("multi_label")
+    yield ["", *(task.capitalize() for task in TASKS)]
+    for model in MODELS:
+        yield [model, *(mean_and_std(runs[f"{task}/{model}"], "f1") for task in TASKS)]
+
+
+TABLES = {
+    "glosses": glosses,
+    "gloss_weights": gloss_weights,
+    "gloss_thresholds": gloss_thresholds,
+    "multi_label": multi_label,
+    "tabular": tabular,
+}

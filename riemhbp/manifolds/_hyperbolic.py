@@ -1,7 +1,7 @@
 """What the two hyperbolic models share: their curvature."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import torch
@@ -84,6 +84,10 @@ class Hyperbolic(Geometry, Initializable):
             return
         if any(value.data_ptr() == stored.data_ptr() for value in earlier):
             destination[prefix + name] = stored.detach().clone()
+
+    def named_modules(self, memo: Any = None, prefix: str = "", remove_duplicate: bool = True) -> Iterator[Any]:
+        """A shared manifold is listed once. ``functional_call`` would swap its c twice, and not put it back."""
+        return super().named_modules(memo, prefix, remove_duplicate=True)
 
     def extra_repr(self) -> str:
         if self.learnable:

@@ -223,16 +223,19 @@ class ProxyClassifier(nn.Module):
         from riemhbp.nn._taxonomy import pull, room_of
 
         room = room_of(self.head, self.num_classes)
-        relatives = self._relatives if room < 1 else None
         if self.num_classes < _MANY_CLASSES or targets.are_soft:
             classes = torch.arange(self.num_classes, device=targets.labels.device)
-            return pull(self.proxies, classes, torch.ones_like(classes), room, relatives)
-        return pull(self.proxies, targets.labels, targets.shares, room, relatives)
+            return pull(self.proxies, classes, torch.ones_like(classes), room, self._relatives)
+        return pull(self.proxies, targets.labels, targets.shares, room, self._relatives)
 
     @cached_property
-    def _relatives(self) -> tuple[Tensor, Tensor]:
-        from riemhbp.nn._taxonomy import relatives
+    def _relatives(self) -> tuple[Tensor, Tensor] | None:
+        """Each class's relatives and their weights, if the pull needs them."""
+        if self.taxonomy is None:
+            return None
+        from riemhbp.nn._taxonomy import relatives, room_of
 
-        assert self.taxonomy is not None
+        if room_of(self.head, self.num_classes) == 1:
+            return None
         classes, weights = relatives(self.taxonomy)
         return torch.func.debug_unwrap(classes), torch.func.debug_unwrap(weights)  # they outlive any transform

@@ -179,6 +179,14 @@ def _keep_each_once(groups: list[dict[str, Any]]) -> None:
         seen.update(group["params"])
 
 
+def _check_still_learned(manifold: Hyperbolic) -> None:
+    if not isinstance(manifold.log_c, nn.Parameter):
+        raise InputError(
+            "The learned c is no longer a parameter. torch.func.functional_call does that when it is given a "
+            "state_dict, which lists c twice. Give it named_parameters() instead."
+        )
+
+
 class _Optimizer(geoopt.optim.RiemannianAdam):
     """Takes geoopt's step, but never on a gradient that is not finite. It follows a learned c, and resumes exactly."""
 
@@ -222,6 +230,7 @@ class _Optimizer(geoopt.optim.RiemannianAdam):
             for weight in group["params"]:
                 manifold = getattr(weight, "manifold", None)
                 if isinstance(manifold, Hyperbolic) and manifold.learnable:
+                    _check_still_learned(manifold)
                     points.append(weight)
         return points
 

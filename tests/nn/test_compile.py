@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 
@@ -32,6 +34,20 @@ def test_a_head_compiles_to_one_graph_with_the_same_values(kind, model):
         plain, compiled = (head.train(training)(x) for head in heads)
         torch.testing.assert_close(compiled, plain)
         torch.testing.assert_close(*(torch.autograd.grad(points.sum(), x) for points in (compiled, plain)))
+
+
+@pytest.mark.slow
+def test_a_compiled_head_shares_each_steps_scale_without_compiling_again():
+    plain, x = rh.nn.LinearHead(6, 4, manifold="euclidean"), torch.randn(20, 6)
+    twin = copy.deepcopy(plain)
+    twin.compile(fullgraph=True, backend="aot_eager")  # past 8 compilations, fullgraph makes it an error
+    for head in (plain, twin):
+        optimizer = torch.optim.SGD(head.parameters(), lr=0.01)
+        for step in range(1, 11):
+            optimizer.zero_grad()
+            (head(step * x) - head(5 * step * x)).square().mean().backward()
+            optimizer.step()
+    torch.testing.assert_close(twin.state_dict(), plain.state_dict())
 
 
 @pytest.mark.slow

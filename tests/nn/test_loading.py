@@ -65,7 +65,7 @@ def test_a_classifier_from_the_meta_device_can_be_loaded_or_initialised(head, le
 
 
 def test_the_taxonomys_anchors_outlive_the_meta_device():
-    net = classifier(hierarchy=PETS, c=C, **float32)
+    net = classifier(hierarchy=PETS, dim=3, c=C, **float32)
     expected = copy.deepcopy(net.proxies.state_dict())
     net.to("meta").to_empty(device="cpu").reset_parameters()
     assert_close(net.proxies.state_dict(), expected, atol=0, rtol=0)

@@ -101,11 +101,19 @@ def test_each_row_bears_its_share_of_the_penalties():
 
 
 def test_weights_on_rows_are_as_repeated_rows():
-    net, (x, labels) = classifier("linear", hierarchy=PETS).eval(), batch(20)
+    net, (x, labels) = classifier("linear", hierarchy=PETS, dim=3).eval(), batch(20)
     counts = torch.arange(20) % 3
     repeated = net.loss(x.repeat_interleave(counts, 0), labels.repeat_interleave(counts))
     assert_close(weighted_loss(net, x, labels, counts.double()), repeated)
     assert weighted_loss(net, x, labels, torch.zeros(20)) == 0
+
+
+@pytest.mark.slow
+def test_the_multi_label_recipe_is_within_two_points_of_a_linear_layer():
+    from experiments.heads.multi_label import tuned
+
+    linear, recipe = (tuned("planes", name, seeds=1, steps=400)["f1"] for name in ("nn.Linear", "the recipe"))
+    assert recipe > linear - 0.02 > 0.9
 
 
 def _share_of_a_batch(rank, file):

@@ -86,6 +86,24 @@ def test_vmap_and_jacobians_are_the_plain_ones(head, part, model):
     assert_close(func.jacfwd(module)(x[0]), expected)
 
 
+@pytest.mark.parametrize("learns_c", [False, True])
+def test_functional_call_puts_the_shared_curvature_back(learns_c):
+    net, (x, _) = classifier("linear", learn_curvature=learns_c).eval(), batch(3)
+    own = dict(net.named_parameters()) | dict(net.named_buffers())
+    other = classifier("linear", seed=1, c=0.5, learn_curvature=learns_c).eval()
+    others = dict(other.named_parameters()) | dict(other.named_buffers())
+    assert_close(func.functional_call(net, others, x, strict=True), other(x))
+    assert all(tensor is own[name] for name, tensor in [*net.named_parameters(), *net.named_buffers()])
+
+
+def test_a_learned_c_that_functional_call_has_lost_is_an_error():
+    net = classifier("linear", learn_curvature=True)
+    optimizer = rh.nn.make_optimizer(net)
+    func.functional_call(net, net.state_dict(), batch(3)[0])
+    with pytest.raises(rh.InputError, match="no longer a parameter"):
+        optimizer.step()
+
+
 def test_an_ensemble_trains_as_its_members_do():
     members = [Loss(classifier(seed=seed)) for seed in range(2)]
     x, labels = batch()
@@ -127,6 +145,13 @@ def test_an_exported_classifier_takes_any_batch_and_refuses_bad_input(head, mani
         assert_close(program(rows), net(rows))
     with pytest.raises(RuntimeError, match="not finite"):
         program(x / 0)
+
+
+@slow
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
+def test_a_traced_classifier_takes_any_batch(model):
+    net, x = with_a_near_pair("kr", model)
+    assert_close(torch.jit.trace(net, x[5:8])(x), net(x))
 
 
 @slow
