@@ -64,6 +64,7 @@ nav:
       - Commands: commands.md
       - API: api.md
       - Files and limits: files.md
+      - Ontologies and phylogenies: formats.md
       - Accuracy: accuracy.md
       - Theorems: theorems.md
   - Results:

@@ -32,3 +32,7 @@ def brute_scores(links, names, distances, unlinked=()):
             rivals = set(names) - nx.ancestors(graph, query) - {query, *graph[query]}
             parent_first.append(all(far[rival] > min(far[up] for up in graph[query]) for rival in rivals))
     return np.mean(ranks), np.mean(precisions), np.mean(parent_first)
+
+
+def links_by_label(tree):
+    return [(tree.labels[child], tree.labels[parent]) for child, parent in tree.edges]

@@ -24,6 +24,12 @@ def hierarchy_speed() -> Rows:
         yield [title, f"{run['seconds']:.1f}", f"{run['map']:.4f}", memory]
 
 
+def ncbi() -> Rows:
+    yield ["", "(node, ancestor) pairs", "CPU seconds", "As a multiple of a tenth's", "Peak GB"]
+    for name, run in results("benchmark_ncbi").items():
+        yield [name, f"{run['pairs']:,}", f"{run['seconds']:.1f}", f"{run['multiple']:.1f}", f"{run['gigabytes']:.2f}"]
+
+
 def start_up() -> Rows:
     run = results("benchmark_start_up").get("commands")
     titles = {
@@ -128,6 +134,7 @@ def _error(error: float | str) -> str:
 
 TABLES = {
     "hierarchy_speed": hierarchy_speed,
+    "ncbi": ncbi,
     "start_up": start_up,
     "classifier_speed": classifier_speed,
     "sampled_speed": sampled_speed,

@@ -90,17 +90,12 @@ def test_files_of_format_version_2_open():
 
 
 @pytest.fixture
-def shop_file(tmp_path):
+def shop(tmp_path):
     """Release 0.1.0 left Garden out of this file when it made `embedding-1-shop.npz` and `checkpoint-1-shop.pt`."""
     file = tmp_path / "shop.txt"
     file.write_text("Tools > Saws\nTools > Drills\nTools > Saws > Hand saws\nGarden\nToys > Kites\n")
-    return file
-
-
-@pytest.fixture
-def shop(shop_file):
-    tree = rh.read_hierarchy(shop_file)
-    return rh.Hierarchy([(tree.names[child], tree.names[parent]) for child, parent in tree.edges], nodes=["Garden"])
+    with pytest.warns(UserWarning, match="Garden"):
+        return rh.read_hierarchy(file)
 
 
 def test_an_embedding_of_the_first_release_is_scored_against_its_file(shop):
@@ -120,3 +115,12 @@ def test_a_checkpoint_of_the_first_release_resumes_with_its_file(shop, tmp_path)
 
     for _ in range(2):  # a new run has the node, both when it starts and when it resumes
         assert "Garden" in rh.embed(shop, **options | {"checkpoint": tmp_path / "new.pt"})
+
+
+def test_the_command_says_that_it_does_not_add_a_new_node_without_a_parent(command, tmp_path):
+    (tmp_path / "new.csv").write_text("id,parent_id\nTools,\nAxes,Tools\nPets,\n")
+    status, output, errors = command(
+        "add", SAVED / "embedding-1-shop.npz", tmp_path / "new.csv", "--out", tmp_path / "more.npz"
+    )
+    assert (status, output.partition(",")[0]) == (0, "Added 1 to 6 nodes")
+    assert "are not added, such as 'Pets'" in errors

@@ -34,7 +34,7 @@ def info(
     counts = {
         "nodes": len(tree),
         "edges": len(tree.edges),
-        "pairs": len(structure(tree).ancestors.nodes),
+        "pairs": structure(tree).pair_count,
         "roots": len(tree.roots),
         "depth": int(tree.depth.max()),
     }
