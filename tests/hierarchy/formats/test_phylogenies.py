@@ -32,6 +32,12 @@ def test_inner_labels_are_names_unless_they_are_support_values(read, text, expec
     assert inner_labels(read(text, "download")) == expected
 
 
+def test_a_child_is_not_compared_with_its_siblings(read, monkeypatch):
+    """That would take the square of their number."""
+    monkeypatch.setattr("dendropy.Node.__eq__", lambda *_: pytest.fail("Two nodes were compared."))
+    assert len(read("(a,b,c,d)r;")) == 5
+
+
 def test_the_counts_that_paml_writes_first_are_skipped(read):
     assert read("  2  1\n\n(a,b)r;\n", "a.trees").names == ("a", "b", "r")
 
@@ -45,8 +51,9 @@ def test_the_counts_that_paml_writes_first_are_skipped(read):
         ("(a,b)", None, "does not end with a semicolon"),
         ("((1,2)95,3);", None, "such as 95 are read as names"),
         ("((a)x#H1,#H1)r;", None, "network"),
+        ("(a,b)r;\n(", None, "what follows the tree's semicolon"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_doubtful_gets_a_warning(read, text, lengths, message):
     with pytest.warns(UserWarning, match=message):

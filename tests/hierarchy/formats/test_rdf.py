@@ -65,6 +65,10 @@ def test_a_class_has_its_definition_before_its_comment_and_its_iri_for_a_label(r
     assert (tree.labels, tree.definitions) == (("Saw", "Tool"), ("B", "C"))
 
 
+def test_a_character_that_is_escaped_in_two_halves_is_joined(read):
+    assert read(PREFIXES + r':a skos:broader :b; skos:prefLabel "\uD83C\uDF33" .').labels[0] == "\N{DECIDUOUS TREE}"
+
+
 def test_a_language_without_its_namespace_as_acm_writes_it(read):
     body = """<skos:Concept rdf:about="1"><skos:prefLabel lang="en">Theory</skos:prefLabel>
     <skos:narrower rdf:resource="1.2"/></skos:Concept>"""
@@ -105,8 +109,9 @@ def test_the_shapes_of_json_ld(read, document, format):
         ("Prefix: : <urn:x>\nOntology: <urn:x>\nClass: a", "Manchester"),
         ("\n\n" + PREFIXES + ":a nowhere:b :c .\n\n", "line 6"),
         (xml('<owl:Class rdf:about="urn:a" rdf:ID="a"/>'), "line 4"),
+        ('<?xml version="1.0"?><shop><category id="1"><name>Saws</name></category></shop>', "XML, but not RDF/XML"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_holds_no_hierarchy_is_named(read, text, message):
     with pytest.raises(rh.InputError, match=message):

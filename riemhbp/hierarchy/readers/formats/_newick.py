@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -100,7 +101,7 @@ def _parse(reading: Reading, text: str, first_line: int) -> Any:
     if len(re.findall(r"\)[^();]*+;", text)) == tree_count > 1:  # before a sample of thousands is parsed
         raise InputError(f"{reading.where} holds {tree_count:,} trees. Keep one.")
     try:
-        trees = dendropy.TreeList.get(
+        trees = _tree_list_class().get(
             data=text, schema="newick", preserve_underscores=True, suppress_leaf_node_taxa=True
         )
     except RecursionError as error:
@@ -113,7 +114,29 @@ def _parse(reading: Reading, text: str, first_line: int) -> Any:
         raise InputError(f"{reading.at(line)}: this is not valid Newick, or it is cut off ({cause}).") from error
     if len(trees) != 1:
         raise InputError(f"{reading.where} holds {len(trees):,} trees. Keep one.")
+    if not text.endswith(";"):  # DendroPy drops one last word or parenthesis
+        reading.doubts.append(f"{reading.where}: what follows the tree's semicolon is left out. It may be cut off.")
     return trees[0]
+
+
+@cache
+def _tree_list_class() -> Any:
+    """DendroPy looks for each new child among its siblings, which would take minutes for 100,000 of them."""
+    import dendropy
+
+    class Node(dendropy.Node):
+        def add_child(self, node: Any) -> Any:
+            node._parent_node = self
+            self._child_nodes.append(node)
+            return node
+
+    class Tree(dendropy.Tree):
+        node_factory = Node
+
+    class TreeList(dendropy.TreeList):
+        DEFAULT_TREE_TYPE = Tree
+
+    return TreeList
 
 
 def _translated(reading: Reading, label: str, translation: Mapping[str, str]) -> str:

@@ -40,8 +40,13 @@ def best_texts(triples: Triples, predicates: tuple[str, ...]) -> dict[Any, str]:
                 if isinstance(text, Literal) and text.strip():
                     candidates[node].append(text)
         for node, texts in candidates.items():
-            best.setdefault(node, str(min(texts, key=_preference)))
+            best.setdefault(node, _whole_characters(min(texts, key=_preference)))
     return best
+
+
+def _whole_characters(text: str) -> str:
+    """Java escapes an emoji as its two halves in UTF-16, which rdflib leaves apart, and which cannot be printed."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _preference(text: Any) -> tuple[bool, str, str]:

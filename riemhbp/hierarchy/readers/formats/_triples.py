@@ -82,6 +82,9 @@ def check_is_rdf(where: str, text: str) -> None:
     for syntax, mark in _OTHER_OWL_SYNTAXES.items():
         if mark.search(text):
             raise InputError(f"{where} is in {syntax}. Save it as RDF/XML or Turtle, with Protégé or `robot convert`.")
+    is_xml = _XML_BEGINNING.match(text.lstrip())
+    if is_xml and "rdf-syntax-ns" not in text:
+        raise InputError(f"{where} is XML, but not RDF/XML, or it is cut off. Save it as SKOS, OWL, JSON or a table.")
 
 
 def _graph_into(triples: Triples) -> Any:
