@@ -100,7 +100,7 @@ def test_class_names_may_be_an_array():
 )
 def test_what_cannot_be_drawn_is_refused(manifold, options, message):
     with pytest.raises(rh.InputError, match=message):
-        rh.plot.disk(rh.Embedding("abc", torch.eye(3) / 2, manifold, edges=[[1, 0]]), **options)
+        rh.plot.disk(rh.Embedding("abc", torch.eye(3) / 2, manifold), **options)
 
 
 def test_a_page_has_a_limit(tmp_path, monkeypatch):
