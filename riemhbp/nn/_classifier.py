@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from riemhbp._runtime.distributed import ProcessGroup
 from riemhbp._runtime.errors import InputError, check_count, check_positive, given, refuse
 from riemhbp._runtime.quiet_geoopt import geoopt
-from riemhbp.manifolds._internal import CHUNK, is_exporting, is_transformed, result_dtype
+from riemhbp.manifolds._internal import CHUNK, is_exporting, is_transformed, result_dtype, surely
 from riemhbp.nn import _many_classes
 from riemhbp.nn._heads._base import Head, MaxRadius
 from riemhbp.nn._heads._names import make_head
@@ -151,7 +151,8 @@ class ProxyClassifier(nn.Module):
         self.head._check_layout(features)
         shape = features.shape[:-1]
         targets = Targets(labels, shape, self.num_classes, weight, label_smoothing, ignore_index, reduction)
-        features = features.masked_fill(targets.ignored.reshape(*shape, 1), 0)  # the head takes zeros for padding
+        if not surely(~targets.ignored):
+            features = features.masked_fill(targets.ignored.reshape(*shape, 1), 0)  # the head takes zeros for padding
         rows = features.reshape(-1, self.head.in_features)
         whole_batch = group.gather(rows) if distributed else features
         divisor = self.head._divisor(whole_batch)

@@ -24,7 +24,7 @@ from riemhbp.manifolds._internal.distances import (
 )
 from riemhbp.manifolds._methods.distances import DISTANCES
 from riemhbp.manifolds._pairwise import CHUNK, left_factor, right_factor
-from riemhbp.manifolds._transforms import holds, is_exporting, is_recording, is_transformed
+from riemhbp.manifolds._transforms import holds, is_exporting, is_recording, is_transformed, surely
 
 __all__ = [
     "CHUNK",
@@ -64,4 +64,5 @@ __all__ = [
     "snapshot",
     "spatial",
     "squared_radius",
+    "surely",
 ]

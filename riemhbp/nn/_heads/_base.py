@@ -166,7 +166,7 @@ class Head(Initializable):
 
     def _own_scale(self, squared_norms: Tensor) -> Tensor:
         """The root mean square norm of the rows that count, or 0."""
-        rows = self._counted(squared_norms > 0).sum().clamp_min(1)
+        rows = self._counted(squared_norms > 0).count_nonzero().clamp_min(1)
         return (squared_norms.sum() / rows).sqrt()
 
     def _counted(self, is_not_zero: Tensor) -> Tensor:
@@ -191,9 +191,12 @@ class Head(Initializable):
         checksum = torch.zeros((), dtype=torch.float64, device=rows.device)
         if is_recording():
             return function(rows, checksum, *buffers)
-        for weight in self.parameters():
-            checksum = checksum + weight.detach().sum(dtype=result_dtype(weight))
-        return Untransformed.apply(function, self._forget_step, rows, checksum, *buffers)
+        if not self._has_separate_batches:
+            for weight in self.parameters():
+                checksum = checksum + weight.detach().sum(dtype=result_dtype(weight))
+        if torch._C._are_functorch_transforms_active():  # `apply` alone takes a tenth of a small batch's forward pass
+            return Untransformed.apply(function, self._forget_step, rows, checksum, *buffers)
+        return function(rows, checksum, *buffers)
 
     def _current_step(self, checksum: Tensor, running: Tensor) -> Step:
         if self._has_separate_batches or is_exporting():

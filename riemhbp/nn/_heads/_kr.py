@@ -114,10 +114,10 @@ class KRHead(Head):
     def _penalty(self, x: Tensor) -> Tensor:
         x = x.detach()  # if the penalty reached the backbone, the backbone would meet it by collapsing x
         rows = x.reshape(-1, self.in_features)
-        counted = self._counted((rows != 0).any(1))
+        counted = self._counted(rows.abs().amax(1) > 0)
         if len(rows) > _PENALTY_ROWS and not rows.is_meta:
             chosen = self._untransformed(self._sample, counted, self.sample_seed, self.scale)
-            rows = rows[chosen]
+            rows = rows.index_select(0, chosen)
             counted = counted[chosen]
         return kernel_penalty(with_constant(rows, self.constant), self._pool(rows), self.kernel, counted)
 

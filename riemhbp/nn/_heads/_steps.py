@@ -7,7 +7,7 @@ computes the same again. A step ends when a torch optimiser steps in this thread
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -96,14 +96,13 @@ class Step:
         return self._next(value, self._count_jumps())
 
     def _next(self, checksum: float | None, jumps: int) -> "Step":
-        return replace(
-            Step.before_any(self.scale),
-            inherited=self.scale_for_next(),
-            previous=self.scale,
-            period=_CLOCK.period,
-            checksum=checksum,
-            jumps=jumps,
-        )
+        step = Step.before_any(self.scale)
+        step.inherited = self.scale_for_next()
+        step.previous = self.scale
+        step.period = _CLOCK.period
+        step.checksum = checksum
+        step.jumps = jumps
+        return step
 
     def _count_jumps(self) -> int:
         smaller, larger = sorted([self.previous.item(), self.scale.item()])
