@@ -26,10 +26,13 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     import ftfy
 
     check_size(path)
-    if encoding is None:
-        text, used = ftfy.guess_bytes(path.read_bytes())
-    else:
-        text, used = _decoded(path, encoding), encoding
+    data = path.read_bytes()
+    try:
+        text, used = ftfy.guess_bytes(data) if encoding is None else (data.decode(encoding), encoding)
+    except (LookupError, TypeError) as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Use one of Python's, such as utf-8 or cp1252.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not {encoding or 'UTF-16'} text, or it is cut off ({error}).") from error
     if "\0" in text:
         raise InputError(
             f"{path} is neither text nor a workbook (it holds a zero byte). If it is compressed, unpack it. "
@@ -44,15 +47,6 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     if not text.strip():
         raise InputError(f"{path} is empty.")
     return text
-
-
-def _decoded(path: Path, encoding: str) -> str:
-    try:
-        return path.read_bytes().decode(encoding)
-    except (LookupError, TypeError) as error:
-        raise InputError(f"Unknown encoding {encoding!r}. Use one of Python's, such as utf-8 or cp1252.") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not {encoding} text ({error}).") from error
 
 
 def _warn_of_guess(path: Path, text: str, encoding: str) -> None:

@@ -181,6 +181,9 @@ CODES = {
         warning="padded with zeros.*--format codes",
     ),
     "ATC": Sample("A,Gut\nA01,Mouth\nA01A,Teeth\nB,Blood\nB01,Clots\n", "Blood(Clots), Gut(Mouth(Teeth))"),
+    "a title that names children": Sample(
+        "code,title\n1,Books\n1.1,Children\n1.2,Parents\n", "Books(Children, Parents)"
+    ),
     "letters and digits": Sample(
         'K1,"Kitchen"\nK10,"Pans"\nK101,"Woks"\nK11,"Knives"\n', "Kitchen(Knives, Pans(Woks))"
     ),
@@ -257,6 +260,7 @@ OUTLINES = {
     ),
     "tree in ASCII": Sample("Shop\n|-- Paint\n`-- Tools\n    |-- Saw\n    `-- Drill\n", SHOP),
     "tree on Windows": Sample("Shop\n├───Tools\n│   ├───Saw\n│   └───Drill\n└───Paint\n", SHOP),
+    "links in a fence": Sample("```md\n- **Shop**\n  - [Tools](#a)\n    - Saw\n    - Drill\n  - Paint\n```\n", SHOP),
     "colons": Sample("Shop:\n  Tools:\n    - Saw\n    - Drill\n  Paint:\n", SHOP),
     "two words in each": Sample("All pets\n  Guide dog\n  House cat\n", "All pets(Guide dog, House cat)"),
     "commas in names": Sample("Food\n  Nuts, dried\n  Tea\n    Green, loose\n", "Food(Nuts, dried, Tea(Green, loose))"),

@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 import warnings
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -56,8 +57,11 @@ def test_a_file_is_read_as_its_publisher_meant_it(read, name):
         ("id,parents\na,\nb,a\nc,a|b\nd,b|x\n", "a(b(c, d), c), x(d)"),
         ('{"name": "A", "x": [{"name": "B"}], "y": [{"name": "C"}]}', "A(B)"),
         ('{"A": {"B": "C", "D": {}}}', "A(B(C), D)"),
+        ("A,B,\nA,C,\nA,D,\nA,E,\nA,E,F\n", "A(B, C, D, E(F))"),
+        ("Category,Product\nA,b\nA,c\nD,e\n", "A(b, c), D(e)"),
+        ("Sample\tLine\tShare\nf1\tA; B; C\t0.9\nf2\tA; B; D\t0.8\nf3\tA; E\t0.9\n", "A(B(C, D), E)"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_the_advice_of_a_refusal_gives_the_right_tree(read, content, expected):
     with pytest.raises(rh.InputError) as refusal:
@@ -94,7 +98,7 @@ def test_a_warning_names_the_option_that_gives_the_other_reading(read, content, 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("".join(f"{n},Thing {chr(97 + n % 26)}{'x' * n}\n" for n in range(1, 40)), "No column names parents"),
+        ("".join(f"{n},Thing {chr(97 + n % 26)}{'x' * n}\n" for n in range(1, 40)), "ids do not imply any"),
         ("code,title\n11,Farming\n21,Mining\n22,Power\n", "columns are 'code', 'title'"),
         ("id,name,rating\n1,Ab,3\n2,Bc,1\n3,Cd,1\n", "If 'rating' holds"),
         ("saw,9.99\ndrill,9.99\nawl,4.50\nfile,4.50\n", "no hierarchy"),
@@ -112,8 +116,14 @@ def test_a_warning_names_the_option_that_gives_the_other_reading(read, content, 
         ("A\n    B\n    C\n  D\n", "line 4: 'D' is indented less than 'C'"),
         ("code,title\n1,Ab\n1.1,Bc\n1.1,Cd\n1.2,De\n", "line 4: duplicate id '1.1'"),
         ("id,name,parent\n1,A,\n2,X,A\n3,B,A\n4,X,B\n5,C,X\n", "line 6: the parent 'X' may be '2' or '4'"),
+        ('{"0": ["n01", "tench"], "1": ["n02", "shark"], "2": ["n03", "ray"]}', "no hierarchy"),
+        (json.dumps({"curry": ["a dish " * 9], "rice": ["a grain " * 9]}), "hold sentences"),
+        ('// exported\n{"name": "A", "children": [{"name": "B"}]}', "not valid JSON"),
+        ('{"name": "A", "children": [{"children": [{"name": "B"}]}]}', "has no name"),
+        ("<html>\n<body>a, b</body>\n</html>\n", "HTML"),
+        ("optics\nquantum physics\nnuclear physics\nplasma physics\nlogic\n", "no hierarchy"),
     ],
-    ids=range(18),
+    ids=range(24),
 )
 def test_what_shows_no_one_hierarchy_is_refused(read, content, message):
     with pytest.raises(rh.InputError, match=message):
@@ -127,8 +137,9 @@ def test_what_shows_no_one_hierarchy_is_refused(read, content, message):
         ("b,Tools\nc,tools\nd,tools\ne,Tools\n", "'Tools' and 'tools' differ only in letter case"),
         ("source,target,relation\nb,a,is_a\nc,a,part_of\n", "several kinds of link"),
         ("child,parent,length\nb,a,5 cm\nc,a,1\n", "line 2.*not a number.*no lengths"),
+        ('sku,categories\n1,"A > B, A > C"\n2,A > C\n', "'B, A' was read as one name"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_likely_mistake_in_the_file_is_reported(read, content, message):
     with pytest.warns(UserWarning, match=message):
@@ -265,3 +276,15 @@ def test_a_dictionary_that_holds_itself_is_refused():
     loop["a"] = loop["b"] = loop
     with pytest.raises(rh.InputError, match="nested deeper"):
         rh.read_hierarchy(loop)
+
+
+def test_each_example_in_the_manual_is_read_in_the_layout_that_it_shows(read):
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
+    layouts = [section for section in page.split("\n### ") if re.match(r".*\n\n(Also )?`--format", section)]
+    assert len(layouts) == 7
+    for section in layouts:
+        format = re.search(r"`--format (\w+)`", section)[1]
+        for name, text in re.findall(r'title="(.*?)"\n(.*?)```', section, re.DOTALL):
+            tree = read(text, name)
+            assert (len(tree.roots), text.count("\n")) == (1, 3), name
+            assert name == "records.json" or read(text, name, format=format).names == tree.names

@@ -145,7 +145,7 @@ def _read_file(path: Path, options: Options) -> Reading:
         refuse(given(encoding=options.encoding), f"{path} is a workbook")
         return _read_workbook(path, options.sheet, replace(options, sheet=None))
     refuse(given(sheet=options.sheet), f"{path} is no workbook")
-    text = read_text(path, options.encoding)
+    text = _without_fence(read_text(path, options.encoding))
     options = replace(options, encoding=None)
     where = str(path)
     own_ids = f"{path} gives each node its own id"
@@ -163,7 +163,16 @@ def _read_file(path: Path, options: Options) -> Reading:
     if isinstance(reader, TextReader):
         options.allow_only(reason=own_ids)
         return reader.read(where, text)
+    if reader is None and re.match(r"\s*+<[!\w][^<>]*+>", text) and "</" in text:
+        raise InputError(f"{path} is HTML or XML, but no RDF. If it is a web page, download the file that it shows.")
     return read_table(Table.from_text(where, text), options)
+
+
+def _without_fence(text: str) -> str:
+    """Text that was copied out of Markdown often keeps the lines of backticks around it."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") :].rstrip().removesuffix("```")
+    return text
 
 
 def _find_text_reader(path: Path, text: str, options: Options) -> TextReader | None:

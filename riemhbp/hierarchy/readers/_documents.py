@@ -37,7 +37,7 @@ def _unwrapped(document: Any, options: Options) -> tuple[Any, list[str]]:
     """The records inside a wrapper such as ``{"version": 2, "categories": [...]}``, and the wrapper's other keys."""
     unused: list[str] = []
     while isinstance(document, dict) and _node_link_records(document) is None:
-        inner = [key for key, value in document.items() if _is_payload(value, options)]
+        inner = [key for key, value in document.items() if _is_payload(value)]
         others = [key for key in document if key not in inner]
         is_named = _nested.name_key(document, options) is not None
         if len(inner) != 1 or (is_named and not _has_parent_key(document[inner[0]], options, like=document)):
@@ -56,7 +56,7 @@ def _unwrapped(document: Any, options: Options) -> tuple[Any, list[str]]:
     return document, unused
 
 
-def _is_payload(value: Any, options: Options) -> bool:
+def _is_payload(value: Any) -> bool:
     if isinstance(value, dict):
         return any(holds_records(inner) for inner in value.values())
     return holds_records(value) or (is_sequence(value) and share(" > " in str(item) for item in value) > 1 / 2)
@@ -90,29 +90,20 @@ def _as_table(where: str, document: Any, options: Options) -> Table | None:
 
 
 def _are_flat(records: list[Record], options: Options) -> bool:
-    """Whether no record holds a node that has no record in the list itself."""
-    names = {as_cell(value) for record in records for value in record.values() if is_scalar(value)}
+    """Whether these are records of values, and any record inside one only refers by its id to another in the list."""
+    ids = {as_cell(_id_of(record)) for record in records} - {""}
     for record in records:
         if not any(is_scalar(value) and value is not None for value in record.values()):
             return False
         if all(map(is_scalar, record.values())):
             continue
-        name = _nested.name_key(record, options)
-        for key in _nested.children_keys(record, options, name):
-            children = record[key]
-            if isinstance(children, dict) or (holds_records(children) and _as_reference(children) - names):
+        for key in _nested.children_keys(record, options, _nested.name_key(record, options)):
+            if isinstance(record[key], dict):
                 return False
-    inner = [item for record in records for value in record.values() if holds_records(value) for item in value]
-    has_ids = all(_id_of(item) is not None for item in inner if isinstance(item, dict))
-    return has_ids or not any(
-        holds_records(record[key])
-        for record in records
-        for key in _nested.children_keys(record, options, _nested.name_key(record, options))
-    )
-
-
-def _as_reference(records: Any) -> set[str]:
-    return {as_cell(_reference(record)) for record in records}
+            inner = [item for item in record[key] if isinstance(item, dict)]
+            if any(as_cell(_id_of(item)) not in ids for item in inner):
+                return False
+    return True
 
 
 def _id_of(record: Record) -> Any:
@@ -129,16 +120,18 @@ def _reference(value: Any) -> Any:
     return value
 
 
+def _as_cell(value: Any) -> str:
+    if is_sequence(value):
+        return as_cell([_reference(item) for item in value])
+    return as_cell(_reference(value))
+
+
 def _records_as_table(where: str, records: list[Record]) -> Table:
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) * len(records) > _MOST_CELLS_FOR_EACH_VALUE * sum(map(len, records)):
         raise InputError(f"{where} shows no hierarchy: its records have hardly any keys in common.")
     grid = [[str(key) for key in keys]]
-    for record in records:
-        values = [record.get(key) for key in keys]
-        grid.append(
-            [as_cell(list(map(_reference, value)) if is_sequence(value) else _reference(value)) for value in values]
-        )
+    grid += [[_as_cell(record.get(key)) for key in keys] for record in records]
     return Table.from_grid(where, grid, unit="record", has_titles=True, first=NO_LINE)
 
 
@@ -153,19 +146,29 @@ def _dictionary_as_table(where: str, document: Record, options: Options) -> Tabl
     if all(map(is_scalar, values)):  # each child's parent, or each code's title
         return Table.from_grid(where, [[as_cell(key), as_cell(value)] for key, value in document.items()], unit="key")
     if all(is_sequence(value) and all(map(is_scalar, value)) for value in values) and not options.merge_names:
-        listed = {as_cell(item) for key, value in document.items() for item in value if item != key}
-        if listed.intersection(map(as_cell, document)):  # each parent's children
-            pairs = [[item, key] for key, value in document.items() for item in value or [None]]
-            return _records_as_table(where, [{"child": child or key, "parent": child and key} for child, key in pairs])
+        return _lists_as_table(where, document)
     if all(isinstance(value, dict) for value in values) and _are_keyed_records(values, options):
         key_title = "key" if any(_id_of(record) is not None for record in values) else "id"
         return _records_as_table(where, [{key_title: key, **record} for key, record in document.items()])
     return None
 
 
+def _lists_as_table(where: str, document: Record) -> Table | None:
+    """The lists are each parent's children if some of their names are keys too, and rows if the keys only count."""
+    listed = {as_cell(item) for key, items in document.items() for item in items if item != key}
+    if listed.intersection(map(as_cell, document)):
+        records = [{"child": key, "parent": None} for key in document]
+        records += [{"child": item, "parent": key} for key, items in document.items() for item in items]
+        return _records_as_table(where, records)
+    rows = list(document.values())
+    if len(rows) > 1 and len(set(map(len, rows))) == 1 and all(str(key).isdigit() for key in document):
+        return Table.from_grid(where, [list(map(as_cell, row)) for row in rows], unit="key")
+    return None
+
+
 def _are_keyed_records(values: list[Record], options: Options) -> bool:
     """Whether the values of a dictionary describe their keys, and hold no further nodes."""
-    keys = {str(key) for record in values for key in record}
+    keys = {str(key) for record in values for key, value in record.items() if not isinstance(value, dict)}
     has_link_key = any(key in (options.parent, options.child) or _titles.names_parents(key) for key in keys)
     lists_children = any(as_word(key) in _titles.CHILD_LIST_TITLES for key in keys)
     holds_nodes = any(
@@ -174,7 +177,8 @@ def _are_keyed_records(values: list[Record], options: Options) -> bool:
         for key in _nested.children_keys(record, options)
     )
     are_named = share(_nested.name_key(record, options) is not None for record in values) > 1 / 2
-    return not holds_nodes and (are_named or lists_children or (has_link_key and len(keys) < 2 * len(values[0]) + 3))
+    share_their_keys = len(keys) <= 2 * max(map(len, values))  # whereas names as keys mostly differ
+    return not holds_nodes and (are_named or lists_children or (has_link_key and share_their_keys))
 
 
 def _records_of_columns(where: str, document: Record, options: Options) -> list[Record] | None:
@@ -195,8 +199,8 @@ def _records_of_columns(where: str, document: Record, options: Options) -> list[
 
 def _node_link_records(document: Record) -> list[Record] | None:
     """networkx and d3 write ``nodes`` with ids, and ``links`` or ``edges`` from a source to a target."""
-    nodes = document.get("nodes")
-    links = document.get("links", document.get("edges"))
+    nodes = document.get("nodes", [])
+    links = document.get("links", document.get("edges", []))
     if not holds_records(nodes) or not holds_records(links):
         return None
     if not all(isinstance(node, dict) and "id" in node for node in nodes):

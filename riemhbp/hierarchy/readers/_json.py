@@ -11,7 +11,7 @@ MOST_NESTING = 500  # of lists and objects. Python's parser recurses, and stops 
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonld")
 # A comment in Newick and a stanza in OBO begin with a bracket too.
-_BEGINNING = re.compile(r'\s*+(\{\s*+("[^\n]*"\s*:|\})|\[\s*+([\[{]|"[^\n]*"\s*[,\]]|\]\s*\Z))')
+_BEGINNING = re.compile(r"""\s*+(//.*\n\s*+)*+(\{\s*+(["'].*["']\s*+:|\})|\[\s*+([\[{]|".*"\s*+[,\]]|\]\s*\Z))""")
 
 
 class Number(str):
@@ -19,7 +19,8 @@ class Number(str):
 
 
 def is_json(path: Path, text: str) -> bool:
-    if path.suffix.lower() in _SUFFIXES and text.lstrip().startswith(("[", "{")):
+    """Also true of what only looks like JSON, with comments or single quotes, so that no table is made of it."""
+    if path.suffix.lower() in _SUFFIXES and text.lstrip().startswith(("[", "{", "//", "/*")):
         return True
     return _BEGINNING.match(text) is not None
 

@@ -45,7 +45,7 @@ def read_networkx(graph: Any) -> Reading:
 
     lengths = {(as_name(child), as_name(parent)): length for child, parent, length in graph.edges(data="length")}
     reading.links = dict.fromkeys(lengths, NO_LINE)
-    are_lengths = [isinstance(length, numbers.Real) and 0 <= length < math.inf for length in lengths.values()]
+    are_lengths = [isinstance(length, numbers.Real) and 0 <= float(length) < math.inf for length in lengths.values()]
     if all(are_lengths):
         reading.lengths = lengths
     elif any(length is not None for length in lengths.values()):

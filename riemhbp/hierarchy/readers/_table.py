@@ -25,6 +25,7 @@ from riemhbp.hierarchy.readers._options import Column, Options
 
 LIST_JOINT = "\x1f"  # stands between the items of a cell that was a list
 SAMPLE_ROWS = 2000  # so many are enough to rule a layout out, and to work out advice
+NEARLY_ALL = 0.9  # a share of the rows that leaves room for a title and a few strays
 
 _LONGEST_CELL = 100  # in lines
 _MOST_TITLES_SHOWN = 30
@@ -44,6 +45,10 @@ class Header(NamedTuple):
         title = self.titles.cell(column)
         return repr(title) if title else f"column {column + 1}"
 
+    def word(self, column: int) -> str:
+        """A column's title as ``as_word`` spells it."""
+        return as_word(self.titles.cell(column))
+
     def width(self) -> int:
         return max(len(row.cells) for row in (self.titles, *self.body))
 
@@ -56,13 +61,15 @@ class Header(NamedTuple):
 
     def listed(self) -> str:
         """The columns that were found, for a message."""
-        row = self.titles if self.titles.cells or not self.body else self.body[0]
+        row = self.titles
+        if not row.cells:
+            row = max(self.body[:TITLE_ROWS], key=lambda row: len(row.cells), default=row)
         cells = [repr(cell[:_LONGEST_TITLE_SHOWN]) for cell in row.cells]
         if len(cells) > _MOST_TITLES_SHOWN:
             cells = [*cells[:_MOST_TITLES_SHOWN], "..."]
         if self.titles.cells:
             return f"The columns are {', '.join(cells)}"
-        return f"The first row holds {', '.join(cells)}"
+        return f"There is no known header, and row {row.line} holds {', '.join(cells)}"
 
     def find(self, where: str, column: Column | None) -> int | None:
         """The place of a column that the user named. A title comes before a number."""
@@ -168,8 +175,11 @@ class Table:
         return Header(self.rows[position], below_header(self.rows, position))
 
     def possible_headers(self) -> list[tuple[int, Row]]:
-        """The rows that may be the header, and their positions. A title may stand above it."""
-        return list(enumerate(self.rows[: 1 if self.has_titles else TITLE_ROWS]))
+        """The rows that may be the header, and their positions. A title may stand above it, but no sure header."""
+        first_rows = list(enumerate(self.rows[:TITLE_ROWS]))
+        if self._sure_position is None:
+            return first_rows
+        return first_rows[: self._sure_position + 1]
 
     def recurs(self, position: int, columns: Iterable[int]) -> bool:
         """Whether one of these cells of a row is in another row too. It is then a name, and no title."""
@@ -180,37 +190,57 @@ class Table:
         return any(not cells.isdisjoint(other.cells) for other in self.rows if other.cells != row.cells)
 
     @cached_property
-    def likely_header(self) -> Header | None:
-        """The first row that is as wide as the rest, if it holds distinct words that no other row holds."""
+    def first_full_row(self) -> int | None:
+        """The position of the first row that is as wide as most. Any rows above it are a title."""
         if self.has_titles:
-            return self.header_at(0)
+            return 0
         widths = sorted(len(row.cells) for row in self.rows[:SAMPLE_ROWS])
-        for position, row in self.possible_headers():
-            if len(row.cells) >= widths[len(widths) // 2]:
-                cells = [cell for cell in row.cells if cell]
-                are_words = len(set(cells)) == len(cells) and not any(map(is_number, cells))
-                if are_words and not self.recurs(position, range(len(row.cells))):
-                    return self.header_at(position)
-                break
+        usual_width = widths[len(widths) // 2] if widths else 0
+        return next((place for place, row in enumerate(self.rows[:TITLE_ROWS]) if len(row.cells) >= usual_width), None)
+
+    @cached_property
+    def _sure_position(self) -> int | None:
+        """That of the first full row, if known words show it to be a header."""
+        position = self.first_full_row
+        if position is None or self.has_titles:
+            return position
+        titles = [title for title in self.rows[position].cells if title]
+        known_count = sum(map(_titles.is_known, titles))
+        if known_count < min(2, len(titles)):
+            return None
+        # `class,category` may be a link. It is none if it is long, or stands over a column of ids.
+        below = self.rows[position + 1 : SAMPLE_ROWS]
+        stands_over_ids = bool(below) and all(is_id_like(row.cells[0]) for row in below)
+        if known_count == len(titles) > 1 and (len(titles) > 2 or stands_over_ids):
+            return position
+        return position if self.likely_header is not None else None
+
+    @cached_property
+    def likely_header(self) -> Header | None:
+        """The first full row, if it holds distinct words that no other row holds."""
+        position = self.first_full_row
+        if position is None:
+            return None
+        row = self.rows[position]
+        cells = [cell for cell in row.cells if cell]
+        are_words = len(set(cells)) == len(cells) and not any(map(is_number, cells))
+        if self.has_titles or (are_words and not self.recurs(position, range(len(row.cells)))):
+            return self.header_at(position)
         return None
 
     @cached_property
     def header(self) -> Header:
-        """The likely header if known words make it sure, and otherwise no titles and every row."""
-        likely = self.likely_header
-        if likely is not None:
-            titles = [title for title in likely.titles.cells if title]
-            known_count = sum(map(_titles.is_known, titles))
-            if self.has_titles or known_count >= min(2, len(titles)):
-                return likely
-        return Header(NO_TITLES, self.rows)
+        """The header if it is sure, and otherwise no titles and every row."""
+        if self._sure_position is None:
+            return Header(NO_TITLES, self.rows)
+        return self.header_at(self._sure_position)
 
     def named_header(self, options: Options) -> Header:
         """The row that holds most of the titles that the user named, or else ``header``."""
         titles = [column for column in options.columns() if not _is_column_number(column)]
         best_count = 0
         best_position = 0
-        for position, row in self.possible_headers():
+        for position, row in enumerate(self.rows[: 1 if self.has_titles else TITLE_ROWS]):
             count = sum(_place_of_title(row, title) is not None for title in titles)
             if count > best_count:
                 best_count, best_position = count, position

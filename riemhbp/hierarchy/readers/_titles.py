@@ -19,6 +19,8 @@ DEFINITION_TITLES = (  # the best first
 LENGTH_TITLES = ("branchlength", "edgelength", "length")
 DEPTH_TITLES = ("level", "depth", "lvl", "indent", "indentlevel", "outlinelevel")
 
+NUMBERED_LEVEL = re.compile(r"(?:\w*(?:level|category)|lvl|l|tier|cat|rank|depth)(\d{1,4})(name|label|title)?")
+
 PARENT_WORDS = ("parent", "parents", "broader", "hypernym", "hypernyms")  # any one word of a title
 OTHER_PARENT_TITLES = (
     *("subtypeof", "subclassof", "rdfssubclassof", "subpropertyof", "subcategoryof", "childof", "isa", "belongsto"),
@@ -33,6 +35,7 @@ CHILD_LIST_TITLES = (
 _OTHER_WORDS = (
     *("type", "kind", "group", "product", "sku", "value", "count", "size", "price", "weight", "date", "notes", "row"),
     *("region", "country", "city", "path", "key", "number", "status", "subcategory", "rank", "url", "index"),
+    *("kingdom", "phylum", "family", "genus", "species", "department", "child", "children", "parent", "parentid"),
 )
 _EVERY_WORD = frozenset(
     (*NODE_TITLES, *KEY_TITLES, *LABEL_WORDS, *DEFINITION_TITLES, *LENGTH_TITLES, *DEPTH_TITLES, *_OTHER_WORDS)
@@ -47,7 +50,7 @@ def parts_of(title: str) -> list[str]:
 
 def is_known(title: str) -> bool:
     word = as_word(title)
-    return word in _EVERY_WORD or LABEL_TITLE.fullmatch(word) is not None
+    return word in _EVERY_WORD or any(title.fullmatch(word) for title in (LABEL_TITLE, NUMBERED_LEVEL))
 
 
 def names_parents(title: str) -> bool:

@@ -1,6 +1,5 @@
 """Choosing a table's layout, by the user's word, by known titles, or by evidence in its rows."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,18 +8,17 @@ from riemhbp._parts import READERS, load_part
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
-from riemhbp.hierarchy.readers._table import LIST_JOINT, Header, Table, is_id_like, is_text, share
+from riemhbp.hierarchy.readers._table import Table
 from riemhbp.hierarchy.readers.layouts import (
     _codes,
     _edge_list,
-    _evidence,
     _levels,
     _link_columns,
     _outline,
     _pairs,
     _path_list,
 )
-from riemhbp.hierarchy.readers.layouts._evidence import as_flag
+from riemhbp.hierarchy.readers.layouts._advice import refusal
 
 Fits = Callable[[Table, Options], bool]
 Read = Callable[[Table, Options], Reading]
@@ -46,7 +44,9 @@ def _choose(table: Table, options: Options) -> Read:
     for fits, read in _in_order_of_evidence():
         if fits(table, options):
             return read
-    raise InputError(_refusal(table, options))
+    if options.separator is not None and options.parent is None:  # it is not between columns, so it is in paths
+        return _path_list.read
+    raise InputError(refusal(table, options))
 
 
 def _in_order_of_evidence() -> list[tuple[Fits, Read]]:
@@ -102,63 +102,3 @@ def _has_titles(trial: Table, options: Options) -> bool:
     if any(len(row.cells) > 1 and named.intersection(row.cells) for _, row in trial.possible_headers()):
         return True
     return bool(_link_columns.by_titles(trial) or _levels.find_header(trial)) or len(trial.header.titles.cells) > 1
-
-
-def _refusal(table: Table, options: Options) -> str:
-    """What was found, and each reading that the rows allow, with the flags that ask for it."""
-    if not table.rows:
-        return f"{table.where} holds nothing but comments."
-    header = table.named_header(options)
-    has_distinct_rows = _pairs.touching_share(table.rows) < 1 / 2
-    if not header.titles.cells and table.likely_header is not None and not _looks_like_data(table.likely_header):
-        header = table.likely_header
-
-    advice = []
-    for ids, parents, _ in _evidence.parent_columns(header)[:3]:
-        flags = f"--child {as_flag(header, ids)} --parent {as_flag(header, parents)}"
-        label = _evidence.label_beside(header, taken=(ids, parents))
-        if label is not None and share(map(is_id_like, header.values(ids))) > 1 / 2:
-            flags += f" --label {as_flag(header, label)}"
-        advice.append(f"If {header.title(parents)} holds each row's parent, pass {flags}.")
-    advice += _advice_on_joints(header)
-    levels = _evidence.level_columns(header)
-    if len(levels) > 1 and len(set(header.values(levels[0]))) < len(header.body) and not advice:
-        advice.append(f"If these columns are levels from the top down, pass --levels {as_flag(header, *levels)}.")
-    lists_codes = [share(map(is_id_like, header.values(column))) > 1 / 2 for column in (0, 1)] == [True, False]
-    if lists_codes and not advice:
-        advice.append(
-            "No column names parents, and the ids do not show that they begin one another. "
-            "If each lies under the longest other that begins it, pass --format codes."
-        )
-    if header.width() == 2 and has_distinct_rows and not advice:
-        flags = f"--child {as_flag(header, 0)} --parent {as_flag(header, 1)}"
-        advice.append(f"The rows share no names. If they are children and their parents even so, pass {flags}.")
-    if not advice and header.width() > 1:
-        advice.append("Name the columns with --child and --parent, or with --levels.")
-    if not advice:
-        advice.append("If the lines are paths, name what stands between their parts with --separator.")
-    return f"{table.where} shows no hierarchy in any known layout. {header.listed()}. {' '.join(advice)}"
-
-
-def _looks_like_data(header: Header) -> bool:
-    """Whether the first row is like the others: it has ids where they have, and nothing else to set it apart."""
-    titles = header.titles.cells
-    if any(is_id_like(title) for title in titles) or len(titles) == 1:
-        return True
-    has_numbers = any(share(map(is_text, header.values(column))) < 1 / 2 for column in range(len(titles)))
-    repeats = any(len(set(header.values(column))) < len(header.values(column)) for column in range(len(titles)))
-    return not has_numbers and not repeats
-
-
-def _advice_on_joints(header: Header) -> list[str]:
-    sample = header.sample()
-    for column in range(min(header.width(), _evidence.MOST_COLUMNS)):
-        cells = [cell for cell in sample.values(column) if is_text(cell) and "://" not in cell]
-        for joint in (">", *_path_list.OTHER_JOINTS):
-            roots = [cell.partition(joint)[0] for cell in cells if joint in cell.strip(joint)]
-            if joint != LIST_JOINT and len(roots) > len(sample.body) / 2 and len(set(roots)) < len(roots):
-                flags = f"--separator {shlex.quote(joint)}"
-                if header.width() > 1:
-                    flags = f"--levels {as_flag(header, column)} {flags}"
-                return [f"If {header.title(column)} holds paths, pass {flags}."]
-    return []

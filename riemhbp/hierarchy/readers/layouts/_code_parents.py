@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from riemhbp.hierarchy.readers._table import share
+from riemhbp.hierarchy.readers._table import NEARLY_ALL, share
 
 _SIGNS = re.compile(r"[.\-_/:]")  # between the parts of a code
 _RANGE = re.compile(r"([A-Z]?\d[0-9A-Z]*)[-–]([A-Z]?\d[0-9A-Z]*)")  # NAICS's 31-33, and ICD's A00-A09
@@ -18,6 +18,7 @@ _AFTER_ALL = "\U0010ffff"  # sorts after any character of a code
 
 _DENSE = 1 / 2  # numbers that fill this much of their span were counted off, and begin one another by chance
 _WELL_NESTED = 0.6  # of the codes below the top, at least so many must have a parent on the next level
+_RARELY = 0.05  # the share of stems that may hold a zero by exception
 _LONG_CODE = 6  # digits. The top level of a padded code this long has two, and that of a shorter one has one.
 
 
@@ -25,7 +26,8 @@ class Parents(NamedTuple):
     of: dict[str, str]  # for each code that has one
     rule: str  # for `riemhbp info`
     is_shown: bool  # the codes themselves are evidence for the rule
-    is_guess: bool = False  # the rule is the likeliest of several
+    are_counted_off: bool  # they are a database's keys
+    is_guess: bool  # the rule is the likeliest of several
 
 
 def code_parents(codes: list[str]) -> Parents:
@@ -57,7 +59,9 @@ def code_parents(codes: list[str]) -> Parents:
         is_nested = _follow_levels(ranked, parents, ranges)
     is_counted_off = not has_signs and _are_counted_off(ranked)
     is_standard = all(len(code) >= _LONG_CODE for code in ranked)
-    return Parents(parents, rule, is_nested and not is_counted_off, is_guess=is_padded and not is_standard)
+    return Parents(
+        parents, rule, is_nested and not is_counted_off, is_counted_off, is_guess=is_padded and not is_standard
+    )
 
 
 def _ranges(codes: list[str]) -> dict[str, tuple[str, str]]:
@@ -83,7 +87,7 @@ def _padded_stems(codes: list[str]) -> dict[str, str] | None:
     stems = {code: number.rstrip("0").ljust(top_width, "0") for code, number in digits.items()}
 
     # A zero inside a stem shows that each level has two digits, as in UNSPSC's 10 10 15 01.
-    has_pairs = width % 2 == 0 and "-" not in codes[0] and share("0" in stem[2:] for stem in stems.values()) > 0.05
+    has_pairs = width % 2 == 0 and "-" not in codes[0] and share("0" in stem[2:] for stem in stems.values()) > _RARELY
     if has_pairs and width >= _LONG_CODE:
         return {code: stem + "0" * (len(stem) % 2) for code, stem in stems.items()}
     return stems
@@ -106,7 +110,7 @@ def _parts_are_counted(codes: list[str]) -> bool:
         return [(len(part), part) for part in _SIGNS.split(stem)]
 
     is_sorted_by_value = stems == sorted(stems, key=by_value) and stems != sorted(stems)
-    return is_sorted_by_value or share(follows_another) >= 0.9
+    return is_sorted_by_value or share(follows_another) >= NEARLY_ALL
 
 
 def _nested(spans: dict[str, tuple[str, str]]) -> dict[str, str]:

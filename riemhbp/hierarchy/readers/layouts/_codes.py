@@ -8,13 +8,13 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
-from riemhbp.hierarchy.readers._table import NO_TITLES, SAMPLE_ROWS, Header, Table, is_text, share
+from riemhbp.hierarchy.readers._table import NO_TITLES, SAMPLE_ROWS, Header, Table, share
 from riemhbp.hierarchy.readers.layouts import _details, _evidence, _pairs
 from riemhbp.hierarchy.readers.layouts._code_parents import Parents, code_parents
 
 _CODE = re.compile(r"(?=\S*\d)[0-9A-Za-z][0-9A-Za-z.\-–_/:]{0,99}|[A-Z]{1,8}\.?")  # with a digit, or in capitals
 _CODE_AND_TITLE = re.compile(r"\s*+(\S+?):?\s++(?:[-–—:]\s++)?(.+)")  # a line such as `01.1 - Legislative organs`
-_NEARLY_ALL = 0.8  # the other rows may be remarks
+_LEAST_WITH_CODE = 0.8  # the other rows may be remarks
 
 
 class _Codes(NamedTuple):
@@ -34,9 +34,9 @@ def fits(table: Table, options: Options) -> bool:
 
 
 def _in_lines(table: Table) -> _Codes | None:
-    if table.trial.separator == "\t" and any(len(row.cells) > 2 for row in table.trial.rows):
+    if table.trial.separator == "\t":
         return None
-    if share(_split_line(line).cell(1) for line in table.first_lines) < _NEARLY_ALL:
+    if share(_split_line(line).cell(1) for line in table.first_lines) < _LEAST_WITH_CODE:
         return None
     lines = Table(table.where, [_split_line(line) for line in table.lines])
     codes = _in_column(lines, 0)
@@ -45,7 +45,7 @@ def _in_lines(table: Table) -> _Codes | None:
 
 def _split_line(line: Row) -> Row:
     parts = _CODE_AND_TITLE.fullmatch(line.cells[0])
-    if parts and _CODE.fullmatch(parts[1]) and is_text(parts[2]) and parts[2][0] not in ",;|":
+    if parts and _CODE.fullmatch(parts[1]) and parts[2][0] not in ",;|":
         return Row(line.line, [parts[1], parts[2]])
     return Row(line.line, [line.cells[0].strip()])
 
@@ -84,7 +84,7 @@ def _in_column(table: Table, column: int) -> _Codes | None:
         titles = NO_TITLES
 
     below = [row for row in table.rows[start:] if row.cells != titles.cells]
-    if share(map(has_code, below[:SAMPLE_ROWS])) < _NEARLY_ALL:
+    if share(map(has_code, below[:SAMPLE_ROWS])) < _LEAST_WITH_CODE:
         return None
     header = Header(titles, [row for row in below if has_code(row)])
     codes = list(dict.fromkeys(header.values(column)))

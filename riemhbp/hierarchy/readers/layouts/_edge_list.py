@@ -1,6 +1,5 @@
 """Tables with one link a row, with a node and its parents a row, or with a node and its children a row."""
 
-import re
 from collections import defaultdict
 
 from riemhbp._runtime.errors import InputError
@@ -60,7 +59,7 @@ def read(table: Table, options: Options) -> Reading:
     _details.add_details(reading, header, details, named_rows, used)
     if not options.columns():
         _doubt_relations(reading, header)
-    _doubt_paths_as_parents(reading, columns)
+    _links.doubt_paths_as_parents(reading, header, child, parent)
     return reading
 
 
@@ -77,7 +76,7 @@ def _label_column(columns: LinkColumns, described: int) -> int | None:
     if not _titles.names_parents(header.titles.cell(columns.parent)) and header.width() == 3:
         return _evidence.label_beside(header, taken)
     likely = _details.likely_label_column(header, taken)
-    if likely is None and header.titles.words()[described].endswith("code"):
+    if likely is None and header.word(described).endswith("code"):
         return _titles.first_of(("description",), header.titles.words(), taken)
     return likely
 
@@ -263,20 +262,6 @@ def _doubt_relations(reading: Reading, header: Header) -> None:
             f"{reading.where}: {header.title(column)} holds several kinds of link, such as {kinds[0]!r} and "
             f"{kinds[1]!r}, and all were read as child and parent. Remove the rows that are not."
         )
-
-
-def _doubt_paths_as_parents(reading: Reading, columns: LinkColumns) -> None:
-    header = columns.header
-    children = set(header.values(columns.child))
-    for row in header.body:
-        parent = row.cell(columns.parent)
-        if parent not in children and re.search(r"\S > \S", parent):
-            flag = _evidence.as_flag(header, columns.parent, columns.child)
-            reading.doubts.append(
-                f"{reading.at(row.line)}: the parent {parent!r} was read as one name. "
-                f"If it is a path, pass --levels {flag} --separator '>'."
-            )
-            return
 
 
 READER = TableReader(read=read, fits=fits)

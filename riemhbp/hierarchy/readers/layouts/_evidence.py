@@ -5,13 +5,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from riemhbp.hierarchy.readers import _titles
-from riemhbp.hierarchy.readers._table import LIST_JOINT, Header, is_id_like, is_marker, is_text, share
+from riemhbp.hierarchy.readers._table import LIST_JOINT, NEARLY_ALL, Header, is_id_like, is_marker, is_text, share
 from riemhbp.hierarchy.readers.layouts._details import holds_names, known_label_column
 
 LIST_SEPARATORS = (LIST_JOINT, "|", ";", ",", " ")  # between several names in one cell, the surest first
 MOST_COLUMNS = 40  # only the first so many are compared with each other
-
-_NEARLY_ALL = 0.9
 
 
 class ParentColumn(NamedTuple):
@@ -49,7 +47,7 @@ def best_id_column(header: Header, parents: int) -> tuple[int, float]:
     return best, scores[best][0]
 
 
-def parent_columns(header: Header) -> list[ParentColumn]:
+def parent_columns(header: Header, least_share: float = NEARLY_ALL) -> list[ParentColumn]:
     """Each column of distinct ids, with each column that holds nearly nothing but those ids and repeats some."""
     columns = range(min(header.width(), MOST_COLUMNS))
     values = {column: header.values(column) for column in columns}
@@ -61,7 +59,7 @@ def parent_columns(header: Header) -> list[ParentColumn]:
         for parents in columns:
             repeats_or_lacks = len(distinct[parents]) < len(header.body)
             overlaps = not distinct[ids].isdisjoint(distinct[parents])
-            if repeats_or_lacks and overlaps and resolved_share(header, parents, ids) >= _NEARLY_ALL:
+            if repeats_or_lacks and overlaps and resolved_share(header, parents, ids) >= least_share:
                 found.append(ParentColumn(ids, parents, all(cell.isdigit() for cell in distinct[ids])))
     return found
 
@@ -77,9 +75,10 @@ def level_columns(header: Header) -> list[int]:
         is_constant = len(set(values)) == 1 and len(values) == len(header.body)
         if is_constant and column != texts[0]:
             continue
-        tells_rows_apart = _count_paths(header, [*levels, column]) > _count_paths(header, levels)
+        tells_rows_apart = count_paths(header, [*levels, column]) > count_paths(header, levels)
         repeats = len(set(values)) < len(values)
-        if not levels or ((tells_rows_apart or repeats) and lies_under(header, column, levels[-1])):
+        ends_some_paths = levels[-1:] == [column - 1] and len(values) < len(header.values(column - 1))
+        if not levels or ((tells_rows_apart or repeats or ends_some_paths) and lies_under(header, column, levels[-1])):
             levels.append(column)
     return levels
 
@@ -108,7 +107,7 @@ def _is_coarser(header: Header, upper: int, lower: int) -> bool:
     return (upper_count, upper) < (lower_count, lower)
 
 
-def _count_paths(header: Header, columns: list[int]) -> int:
+def count_paths(header: Header, columns: list[int]) -> int:
     return len({tuple(row.cell(column) for column in columns) for row in header.body})
 
 

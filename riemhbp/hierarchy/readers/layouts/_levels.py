@@ -1,12 +1,10 @@
 """Tables with one column for each level."""
 
-import itertools
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from riemhbp._io.numbers import is_number
-from riemhbp._io.table import Row, id_column
+from riemhbp._io.table import Row, as_word, id_column
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
@@ -16,7 +14,6 @@ from riemhbp.hierarchy.readers.layouts import _details, _evidence, _trails
 from riemhbp.hierarchy.readers.layouts._trails import Trail
 
 # Column titles, as `Row.words` spells them: in lower case, and without spaces or underscores.
-_NUMBERED_TITLE = re.compile(r"(?:\w*(?:level|category)|lvl|l|tier|cat|rank|depth)(\d{1,4})(name|label|title)?")
 _MAIN_RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 _RANKS = tuple(
     prefix + rank
@@ -26,11 +23,16 @@ _RANKS = tuple(
 _NAMED_LEVELS = (
     _RANKS,
     ("department", "maincategory", "category", "subcategory", "subsubcategory"),
+)
+# These words are common, and many standards share some, so it takes three to name levels.
+_LEVELS_OF_STANDARDS = (
     ("segment", "family", "class", "commodity", "brick"),  # UNSPSC and GS1
     ("section", "division", "group", "class", "subclass"),  # ISIC and NACE
     ("sector", "industrygroup", "industry", "subindustry"),  # GICS
     ("majorgroup", "submajorgroup", "minorgroup", "unitgroup"),  # ISCO
 )
+_MOST_TITLES = 1000  # are searched for levels
+_FEW_ROWS = 4  # too few to show a pattern
 
 
 class Level(NamedTuple):
@@ -42,8 +44,10 @@ class Level(NamedTuple):
 
 def titled_levels(titles: Row) -> list[Level]:
     """The levels that a row's titles name, from the top down. One alone counts as none."""
-    words = titles.words()
-    levels = max([_numbered_levels(words), *(_named_levels(words, names) for names in _NAMED_LEVELS)], key=len)
+    words = [as_word(title) for title in titles.cells[:_MOST_TITLES]]
+    choices = [_numbered_levels(words), *(_named_levels(words, names) for names in _NAMED_LEVELS)]
+    of_standards = [_named_levels(words, names) for names in _LEVELS_OF_STANDARDS]
+    levels = max(choices + [levels for levels in of_standards if len(levels) > 2], key=len)
     return levels if len(levels) > 1 else []
 
 
@@ -52,7 +56,7 @@ def _numbered_levels(words: list[str]) -> list[Level]:
     bare: dict[int, int] = {}
     named: dict[int, int] = {}
     for column, word in enumerate(words):
-        title = _NUMBERED_TITLE.fullmatch(word)
+        title = _titles.NUMBERED_LEVEL.fullmatch(word)
         if title:
             (named if title[2] else bare).setdefault(int(title[1]), column)
     levels = []
@@ -91,16 +95,20 @@ def fits_without_titles(table: Table, options: Options) -> bool:
     if options.columns() or (table.header.titles.cells and not table.has_titles):
         return False
     top_column = _top_column(rows)
+    has_third_level = share(is_text(row.cell(top_column + 2)) for row in rows) > 1 / 4
+    top_names = {row.cell(top_column) for row in rows if row.cell(top_column + 1)} - {""}
+    top_repeats = len(top_names) < len(rows) / 2
+    return has_third_level and top_repeats and widen_from_left(rows) and not _has_unknown_header(table, top_column)
+
+
+def widen_from_left(rows: list[Row]) -> bool:
+    """Whether the top column repeats a name, and the next has as many names or more, which are all others."""
+    top_column = _top_column(rows)
     linking_rows = [row for row in rows if row.cell(top_column + 1)]
     top_names = {row.cell(top_column) for row in linking_rows} - {""}
     second_names = {row.cell(top_column + 1) for row in linking_rows}
-    deep_rows = [row for row in rows if is_text(row.cell(top_column + 2))]
-
-    has_third_level = len(deep_rows) > len(rows) / 4
-    top_repeats = len(top_names) < len(rows) / 2
-    widens = len(top_names) <= len(second_names)
-    is_shaped = has_third_level and top_repeats and widens and top_names.isdisjoint(second_names)
-    return is_shaped and not _has_unknown_header(table, top_column)
+    repeats = len({row.cell(top_column) for row in rows}) < len(rows)
+    return repeats and len(top_names) <= len(second_names) and top_names.isdisjoint(second_names)
 
 
 def _has_unknown_header(table: Table, top_column: int) -> bool:
@@ -113,7 +121,7 @@ def _has_unknown_header(table: Table, top_column: int) -> bool:
 
 def _top_column(rows: list[Row]) -> int:
     """In a table without a header, the top level comes first, or else after a column of ids: distinct numbers."""
-    first_cells = [row.cells[0] for row in rows]
+    first_cells = [row.cells[0] for row in rows if len(row.cells) > 1]
     if all(cell.isdigit() for cell in first_cells) and len(set(first_cells)) == len(first_cells):
         return 1
     return 0
@@ -221,6 +229,8 @@ def _with_cells_split(reading: Reading, trails: list[Trail], separator: str) -> 
 
 def _add_by_codes(reading: Reading, rows: list[Row], levels: list[Level], markers: set[str]) -> list[str] | None:
     """Name the nodes by their levels' codes, if each code has one label and one parent. Returns each row's last."""
+    if any(level.codes is None for level in levels):
+        return None
     place_of: dict[str, tuple[str, str]] = {}
     lines: dict[str, int] = {}
     last_codes = []
@@ -264,7 +274,10 @@ def _doubt_choice(
             doubt(finding, "If it is a header", _evidence.level_columns(likely) or columns, likely)
         elif texts and texts != columns:
             doubt(f"{where}: a column of numbers was read as a level", "If it is none", texts)
-        elif not all(_evidence.lies_under(header, lower, upper) for upper, lower in itertools.pairwise(columns[:3])):
+        elif _last_is_a_note(header, columns):
+            finding = f"{where}: the last column gives each node above it exactly one child"
+            doubt(finding, "If it holds notes", columns[:-1])
+        elif len(columns) > 1 and not _evidence.lies_under(header, columns[1], columns[0]):
             reading.doubts.append(
                 f"{where} was read as levels, though most names stand under several others. "
                 f"If that is right, --levels {_evidence.as_flag(header, *columns)} says so."
@@ -283,6 +296,11 @@ def _doubt_choice(
     if further is not None:
         finding = f"{where}: {header.title(further)} is not used, though it tells apart rows with the same levels"
         doubt(finding, "If it is the lowest level", [*columns, further])
+
+
+def _last_is_a_note(header: Header, columns: list[int]) -> bool:
+    is_always_filled = len(header.values(columns[-1])) == len(header.body) > _FEW_ROWS
+    return is_always_filled and _evidence.count_paths(header, columns) == _evidence.count_paths(header, columns[:-1])
 
 
 def _further_level(header: Header, columns: list[int], taken: tuple[int | None, ...]) -> int | None:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from riemhbp._io.numbers import is_number
 from riemhbp._io.table import Row
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _titles
@@ -120,11 +121,16 @@ def _go_together(row: Row, child: int, parent: int) -> bool:
 
 def _by_title_and_evidence(table: Table) -> LinkColumns | None:
     """One known title, for the parents or for lists of children. The ids are in the column where those are found."""
+    fullest_above = 0
     for position, row in table.possible_headers():
+        filled = sum(map(bool, row.cells))
+        if filled <= fullest_above or any(map(is_number, row.cells)):
+            continue
+        fullest_above = filled
         parents = [column for column, title in enumerate(row.cells) if _titles.names_parents(title)]
         children = _titles.first_of(_titles.CHILD_LIST_TITLES, row.words())
         for column in (*parents, children):
-            if column is None or len(row.cells) < 2 or table.recurs(position, [column]):
+            if column is None or filled < 2 or (row is not table.header.titles and table.recurs(position, [column])):
                 continue
             header = table.header_at(position)
             ids = _ids_for(header, column)
@@ -139,7 +145,7 @@ def _ids_for(header: Header, column: int) -> int | None:
     """The column that goes with one of parents or children, if the rows show it, or if the table has no other."""
     ids, resolved = _evidence.best_id_column(header, column)
     are_distinct = len(set(header.values(ids))) > len(header.body) / 2
-    is_sure = header.titles.words()[column] in (*_titles.PARENT_WORDS, *_titles.CHILD_LIST_TITLES)
+    is_sure = header.word(column) in (*_titles.PARENT_WORDS, *_titles.CHILD_LIST_TITLES)
     if is_sure and (header.width() == 2 or (resolved > 0 and are_distinct)):
         return ids
     if resolved >= 1 / 2 and are_distinct:
@@ -148,7 +154,7 @@ def _ids_for(header: Header, column: int) -> int | None:
 
 
 def _lists_nodes(header: Header, child: int, parent: int) -> bool:
-    word = "".join(header.titles.words()[child : child + 1])
+    word = header.word(child)
     return not _CHILD_TITLE.fullmatch(word) and _evidence.resolved_share(header, parent, child) >= 1 / 2
 
 

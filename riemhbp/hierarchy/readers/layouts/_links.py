@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers._reading import Reading
-from riemhbp.hierarchy.readers._table import LIST_JOINT, is_marker
-from riemhbp.hierarchy.readers.layouts._evidence import LIST_SEPARATORS
+from riemhbp.hierarchy.readers._table import LIST_JOINT, Header, is_marker
+from riemhbp.hierarchy.readers.layouts._evidence import LIST_SEPARATORS, as_flag
 
 _WHOLE_NUMBER_WITH_DECIMALS = re.compile(r"^(-?\d+)[.,]0+$")
 _MARKERS_THAT_NAME_NOTHING = ("NULL", "null", "\\N", "NaN", "#N/A", "<NA>")  # whereas NA may be North America
@@ -31,7 +32,7 @@ def with_parents_as_ids(entries: list[Entry], zero_is_none: bool, keep_na: bool)
         whole = _WHOLE_NUMBER_WITH_DECIMALS.sub(r"\1", parent)
         if whole in ids:
             return whole
-        is_none = is_marker(whole) or whole == "-1" or (whole == "0" and zero_is_none)
+        is_none = is_marker(whole) or whole in ("-1", "#") or (whole == "0" and zero_is_none)
         return "" if is_none and not keep_na else parent
 
     return [Entry(line, child, as_id(parent)) for line, child, parent in entries]
@@ -81,7 +82,8 @@ def with_parents_apart(reading: Reading, entries: list[Entry], separator: str | 
     return apart
 
 
-class _Known(NamedTuple):
+@dataclass
+class _Known:
     """The names that may be part of a list: ids, parents that stand alone elsewhere, and any address on the web."""
 
     ids: set[str]
@@ -117,3 +119,15 @@ def add_links(reading: Reading, entries: list[Entry]) -> None:
             reading.links.setdefault((child, parent), line)
         elif child or parent:
             reading.declared.setdefault(child or parent, line)
+
+
+def doubt_paths_as_parents(reading: Reading, header: Header, child: int, parent: int) -> None:
+    """A parent such as ``Tools > Saws`` is a name like any other if it has a row of its own."""
+    unlisted = set(header.values(parent)).difference(header.values(child))
+    paths = {name for name in unlisted if " > " in name}
+    if paths:
+        row = next(row for row in header.body if row.cell(parent) in paths)
+        reading.doubts.append(
+            f"{reading.at(row.line)}: the parent {row.cell(parent)!r} was read as one name. "
+            f"If it is a path, pass --levels {as_flag(header, parent, child)} --separator '>'."
+        )

@@ -1,5 +1,6 @@
 """Nesting: records that hold their children, and dictionaries whose keys are the names."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ Record = dict[Any, Any]
 _CHILDREN_KEYS = (*_titles.CHILD_LIST_TITLES, "subcategory", "child", "nodes", "items", "categories", "sub", "subs")
 _NAME_KEYS = (*_titles.LABEL_WORDS, *_titles.OTHER_LABEL_TITLES, "labelname", "displayname", "preflabel")
 _OWN_NAME = ""  # the key under which a record gets the name that it stands under in a dictionary
+_MOST_KEYS_SHOWN = 10
+_MOST_WORDS_IN_NAME = 10
 
 
 class _Node(NamedTuple):
@@ -76,6 +79,8 @@ def read(where: str, document: Any, options: Options) -> Reading:
     reading = Reading(where, "nesting", unit="record")
     walk = _Walk(where, options)
     nodes = walk.nodes(document)
+    if options.format is None:
+        _check_leaves_are_names(where, nodes)
     keys = list(dict.fromkeys(key for node in nodes for key in node.record if key not in walk.children_keys))
     titles = Row(NO_LINE, [str(key) for key in keys])
     rows = [Row(number, [_cell(node.record.get(key)) for key in keys]) for number, node in enumerate(nodes, 1)]
@@ -109,6 +114,21 @@ def read(where: str, document: Any, options: Options) -> Reading:
     return reading
 
 
+def _check_leaves_are_names(where: str, nodes: list[_Node]) -> None:
+    """A glossary has the same shape as a flat hierarchy, but holds sentences."""
+    texts = [str(node.record[_OWN_NAME]) for node in nodes if node.parent is not None and _OWN_NAME in node.record]
+    sentences = [text for text in texts if len(text.split()) > _MOST_WORDS_IN_NAME]
+    if len(sentences) > len(texts) / 3:
+        raise InputError(
+            f"{where} shows no hierarchy in any known layout: its keys hold sentences, such as {sentences[0][:60]!r}. "
+            "If those are names, pass --format nested."
+        )
+
+
+def _listed(record: Record) -> str:
+    return ", ".join(repr(str(key)) for key in itertools.islice(record, _MOST_KEYS_SHOWN))
+
+
 def _cell(value: Any) -> str:
     return as_cell(value).strip() if not isinstance(value, dict) and not holds_records(value) else ""
 
@@ -125,7 +145,7 @@ def _id_column(where: str, header: Header, options: Options, walk: "_Walk") -> i
         if lacking:
             raise InputError(f"{where}, record {lacking[0].line} has no {named!r}.")
         return column
-    column = _titles.first_of(_titles.KEY_TITLES, header.titles.words())
+    column = _titles.first_of((*_titles.KEY_TITLES, "labelname"), header.titles.words())  # Open Images' ids
     if column is None or len(header.values(column)) < len(header.body):
         return None
     return column
@@ -198,6 +218,11 @@ class _Walk:
     def _entries(self, names: Record) -> Iterator[tuple[Record, Any, Any]]:
         """A key is a name. Its value holds its children, or is a record that describes it."""
         for name, value in names.items():
+            if holds_records(value) and (name in self.children_keys or name == "children"):
+                raise InputError(
+                    f"{self._where}: a record with the keys {_listed(names)} has no name. "
+                    "If one of them holds it, name that key with --label."
+                )
             if isinstance(value, dict) and self._describes_node(value):
                 yield {**value, _OWN_NAME: name}, _OWN_NAME, self._children(value, None)
                 continue
@@ -205,7 +230,7 @@ class _Walk:
             if is_unclear and (self._options.format is None or isinstance(value, bool)):
                 raise InputError(
                     f"{self._where} shows no hierarchy in any known layout: {name!r} holds {str(value)[:60]!r}, among "
-                    f"the keys {', '.join(repr(str(key)) for key in list(names)[:10])}. If these keys describe one "
+                    f"the keys {_listed(names)}. If these keys describe one "
                     "node, give the key of its name with --label, and that of its children with --child. "
                     "If every key and value is a name, pass --format nested."
                 )

@@ -9,7 +9,7 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
-from riemhbp.hierarchy.readers._table import Header, Table, share
+from riemhbp.hierarchy.readers._table import NEARLY_ALL, Header, Table, share
 from riemhbp.hierarchy.readers.layouts import _details, _evidence, _levels, _link_columns, _pairs, _trails
 from riemhbp.hierarchy.readers.layouts._trails import Trail
 
@@ -18,8 +18,11 @@ _BRANCHES = r"(?:(?:[\s│┃]|\|(?!--))*+(?:[├└╰┣┗][─━┬]++|[|`+
 _INDENT = re.compile(rf"{_BRANCHES}|[\s│]*+(?:[-–—]++\s++|(?:[*+•◦▪·‣]++|(?P<number>\d{{1,3}}[.)]))\s++)*+")
 _TIGHT_DASHES = re.compile(r"\s*+[-–—]*+\s*+")  # as in `--Saws`
 _HEADING = re.compile(r"(#{1,6})\s++(.+)")  # of Markdown
+_ITEM = re.compile(r"\s*+([-*+]|\d++[.)]) (?!\w+: )")  # of a list in Markdown
 _TREE_SUMMARY = re.compile(r"\d+ director(y|ies)(, \d+ files?)?")  # the last line of `tree`
-_OTHER_SYNTAX = re.compile(r"^[\w\"'-]+ ?[:=] |^[<{}\[\]]|[{\[;]$")  # a line of YAML, XML or a program
+_OTHER_SYNTAX = re.compile(r"^[\w\"'-]+ ?[:=] |^[<{}\[\]]|([{\[;]|\):)$")  # a line of YAML, XML or a program
+_MARKUP = re.compile(r"\[([^]]+)\]\([^)]*\)|\*\*([^*]+)\*\*")  # a whole name that is a link, or is bold
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # a terminal's, which `tree -C` writes
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _BELOW_HEADINGS = 7  # Markdown has six levels of them
 _TAB_WIDTH = 4
@@ -41,7 +44,8 @@ def fits_lines(table: Table, options: Options) -> bool:
     top_depth = min(line.depth for line in lines)
     is_indented = lines[0].depth == top_depth and share(line.depth > top_depth for line in lines) >= 1 / 4
     has_other_syntax = share(_OTHER_SYNTAX.search(line.name) for line in lines) >= 1 / 4
-    return is_indented and not has_other_syntax and not _is_table(table, lines)
+    has_only_items = all(_ITEM.match(row.cells[0]) for row in table.first_lines)
+    return is_indented and (has_only_items or not (has_other_syntax or _is_table(table, lines)))
 
 
 def _is_table(table: Table, lines: list[_Line]) -> bool:
@@ -50,8 +54,8 @@ def _is_table(table: Table, lines: list[_Line]) -> bool:
         return True
     wide_share = share(sum(map(bool, row.cells)) > 1 for row in trial.rows)
     if trial.separator == " ":  # an outline's names may all be two words
-        return wide_share > 0.9 and _pairs.forms_chain(trial.rows)
-    return wide_share > 0.9
+        return wide_share > NEARLY_ALL and _pairs.forms_chain(trial.rows)
+    return wide_share > NEARLY_ALL
 
 
 def fits(table: Table, options: Options) -> bool:
@@ -66,26 +70,31 @@ def fits(table: Table, options: Options) -> bool:
 def _depths(header: Header) -> list[int] | None:
     column = _titles.first_of(_titles.DEPTH_TITLES, header.titles.words())
     cells = [row.cell(column) for row in header.body]
-    if column is None or not all(re.fullmatch(r"[0-9]{1,3}", cell) for cell in cells):
+    if column is None or not all(re.fullmatch(r"[0-9]{1,3}(\.0+)?", cell) for cell in cells):
         return None
-    return [int(cell) for cell in cells]
+    return [int(float(cell)) for cell in cells]
 
 
 def _indented_lines(table: Table, rows: list[Row]) -> list[_Line]:
     headings = _headings(table)
-    texts = {row.line: row.cells[0] for row in rows if row.line not in headings}
+    texts = {row.line: _COLOUR.sub("", row.cells[0]) for row in rows if row.line not in headings}
     has_tight_dashes = share(re.match(r"\s*[-–—]+\w", text) for text in texts.values()) > 1 / 3
     pattern = _TIGHT_DASHES if has_tight_dashes else _INDENT
     lines = list(headings.values())
     for number, text in texts.items():
         indent = pattern.match(text)
         prefix = indent[0] if indent else ""
-        name = text[len(prefix) :].strip()
+        name = _without_markup(text[len(prefix) :].strip())
         if name.strip("-–—=_*|│") and not _TREE_SUMMARY.fullmatch(name):
             # `9.` and `10.` are on one level.
             width = len(re.sub(r"\d+[.)]", "-", prefix).expandtabs(_TAB_WIDTH))
             lines.append(_Line(number, _BELOW_HEADINGS + width, name))
     return sorted(lines)
+
+
+def _without_markup(name: str) -> str:
+    marked = _MARKUP.fullmatch(name)
+    return (marked[1] or marked[2]).strip() if marked else name
 
 
 def _headings(table: Table) -> dict[int, _Line]:
@@ -96,8 +105,8 @@ def _headings(table: Table) -> dict[int, _Line]:
     for number, text in enumerate(table.text.split("\n"), 1):
         heading = _HEADING.fullmatch(text.rstrip("# \t"))
         if heading:
-            headings[number] = _Line(number, len(heading[1]), heading[2])
-    has_only_items = all(re.match(r"\s*([-*+]|\d+[.)])\s", line.cells[0]) for line in table.first_lines)
+            headings[number] = _Line(number, len(heading[1]), _without_markup(heading[2]))
+    has_only_items = all(_ITEM.match(row.cells[0]) for row in table.first_lines)
     has_levels = len({line.depth for line in headings.values()}) > 1
     is_markdown = table.where.lower().endswith(_MARKDOWN_SUFFIXES) or (has_levels and has_only_items)
     return headings if is_markdown else {}

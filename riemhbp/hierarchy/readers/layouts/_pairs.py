@@ -3,15 +3,17 @@
 from collections import Counter
 
 from riemhbp._io.numbers import is_number
-from riemhbp._io.table import Row
+from riemhbp._io.table import Row, as_word
 from riemhbp._runtime.errors import InputError
+from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading
 from riemhbp.hierarchy.readers._table import Table, is_id_like, share
 from riemhbp.hierarchy.readers.layouts._details import note_unused
 from riemhbp.hierarchy.readers.layouts._evidence import as_flag
-from riemhbp.hierarchy.readers.layouts._links import Entry, add_links, without_markers
+from riemhbp.hierarchy.readers.layouts._links import Entry, add_links, doubt_paths_as_parents, without_markers
 
+_GROUP_TITLES = ("category", "class", "type", "kind", "group", "region", "country")
 _NO_BREAK_SPACE = "\xa0"
 _LONGEST_QUOTE = 200  # characters of a row in a message
 _FEW_ROWS = 3  # so few pairs may share no name by chance
@@ -21,18 +23,45 @@ def fits(table: Table, options: Options) -> bool:
     """Most rows are pairs, and most pairs share a name with another. Very few rows need only be alike."""
     rows = table.header.body
     pairs = [row for row in rows if row.cell(0) and row.cell(1)]
-    if options.columns() or not pairs or len(pairs) < len(rows) / 2:
+    if options.columns() or options.separator or not pairs or len(pairs) < len(rows) / 2:
+        return False
+    if is_list_of_names(table):
         return False
     text_columns = _text_column_count(rows)
-    if share(_has_further_text(row, text_columns) for row in pairs) > 1 / 2:
+    further_share = share(_has_further_text(row, text_columns) for row in pairs)
+    starts_with_parents = len({row.cells[0] for row in pairs}) < len({row.cells[1] for row in pairs})
+    if further_share > 1 / 2 or (further_share > 0 and starts_with_parents):  # as levels do
         return False
     are_measures = share(is_number(row.cells[1]) and "." in row.cells[1] for row in pairs) > 1 / 2
     if are_measures and not forms_chain(pairs):
+        return False
+    if not _may_hold_parents(table, pairs):
         return False
     if options.is_addition or touching_share(pairs) >= 1 / 2:
         return True
     are_alike = all(is_id_like(row.cells[0]) == is_id_like(row.cells[1]) for row in pairs)
     return len(pairs) == 1 or (len(pairs) <= _FEW_ROWS and are_alike and not table.header.titles.cells)
+
+
+def is_list_of_names(table: Table) -> bool:
+    """Whether only spaces split the lines, and many are one word. The others are then names of two words."""
+    rows = table.trial.rows
+    has_lone_words = share(len(row.cells) == 1 for row in rows[1:]) > 1 / 10
+    return table.separator is None and table.trial.separator == " " and has_lone_words and not _has_lone_roots(rows)
+
+
+def _has_lone_roots(rows: list[Row]) -> bool:
+    """Whether each word on its own is a parent, as a root is that has a row."""
+    parents = {row.cell(1) for row in rows}
+    return forms_chain(rows) and all(row.cells[0] in parents for row in rows[1:] if len(row.cells) == 1)
+
+
+def _may_hold_parents(table: Table, pairs: list[Row]) -> bool:
+    """A known title for the second column, such as ``name`` or ``price``, says that it holds something else."""
+    title = table.header.titles.cell(1)
+    if table.has_titles and not _titles.is_known(title):
+        return True
+    return not title or as_word(title) in _GROUP_TITLES or forms_chain(pairs)
 
 
 def forms_chain(rows: list[Row]) -> bool:
@@ -67,6 +96,7 @@ def read(table: Table, options: Options) -> Reading:
     entries = [Entry(row.line, row.cell(0), row.cell(1)) for row in rows]
     add_links(reading, entries if options.keep_na else without_markers(reading, entries))
     note_unused(reading, header, used=(0, 1))
+    doubt_paths_as_parents(reading, header, child=0, parent=1)
 
     if options.is_addition:
         return reading

@@ -10,19 +10,28 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
-from riemhbp.hierarchy.readers._table import LIST_JOINT, NO_TITLES, SAMPLE_ROWS, Header, Table, is_id_like, share
-from riemhbp.hierarchy.readers.layouts import _details, _evidence, _link_columns, _trails
+from riemhbp.hierarchy.readers._table import (
+    LIST_JOINT,
+    NEARLY_ALL,
+    NO_TITLES,
+    SAMPLE_ROWS,
+    Header,
+    Table,
+    is_id_like,
+    share,
+)
+from riemhbp.hierarchy.readers.layouts import _details, _evidence, _levels, _link_columns, _trails
 from riemhbp.hierarchy.readers.layouts._trails import Trail
 
 # Besides `>`. Names hold these signs too, so only the whole file can show one to be the joint.
-OTHER_JOINTS = (LIST_JOINT, "»", "›", "→", "->", "::", " / ", "/", "\\", "|", ":", ".")
+OTHER_JOINTS = (LIST_JOINT, "»", "›", "→", "->", "::", " / ", "/", "\\", "|", ";", ":", ".")
 
 _PATHS_AFTER_IDS = (
     re.compile(r"(?P<id>(?=\S*\d)\S++)\s++[-–—]\s++(?P<path>.+)"),  # as in Google's product taxonomy
     re.compile(r"(?P<id>gid://\S++)\s++:\s++(?P<path>.+)"),  # as in Shopify's
 )
 _PATH_TITLE = re.compile(r".*(path|breadcrumbs?)|fullname|lineage")  # as `Row.words` spells it
-_WEAK_PATH_TITLE = re.compile(r".*(category|categories|taxonomy|hierarchy)")  # may also stand over single names
+_WEAK_PATH_TITLE = re.compile(r".*(category|categories|taxonomy|hierarchy|taxon)")  # may also stand over single names
 
 _CLEAR_JOINT = re.compile(r"\s>\s|(?<=\w)>(?=\w)")  # with spaces on both sides, or on neither
 _SPACED_JOINT = re.compile(r"\s>(?=\s|$)")
@@ -45,7 +54,11 @@ def fits_lines(table: Table, options: Options) -> bool:
 def fits(table: Table, options: Options) -> bool:
     if options.separator is None and any(_links_two_paths(row) for row in table.rows):
         return False
-    return _in_column(table, options) is not None
+    paths = _in_column(table, options)
+    if paths is None:
+        return False
+    levels = _levels.titled_levels(paths.header.titles)  # whose names may hold a >
+    return options.child is not None or paths.column not in [level.names for level in levels]
 
 
 def fits_other_joint(table: Table, options: Options) -> bool:
@@ -83,6 +96,10 @@ def _is_table(table: Table, joint: str | None) -> bool:
         return False
     if _titled_column(trial) or _link_columns.by_titles(trial) or trial.header.titles.cells:
         return True
+    lines = [line.cells[0] for line in table.first_lines]
+    roots_of_lines = {_root_of(line, joint) for line in lines if (joint or ">") in line}
+    if not roots_of_lines.isdisjoint(lines[:1]) and not any(map(_links_two_paths, wide_rows)):
+        return False
     if len(wide_rows) > 1:
         wide_rows = wide_rows[1:]  # the first may be a header that no reader knows
     if all(is_id_like(row.cells[0]) or _links_two_paths(row) for row in wide_rows):
@@ -90,12 +107,11 @@ def _is_table(table: Table, joint: str | None) -> bool:
 
     # In a name a space follows a comma, and a name with a comma recurs as often as it does without it.
     column = _column_with_most(trial.rows, joint or ">")
-    lines = [line.cells[0] for line in table.lines[:SAMPLE_ROWS]]
-    if column is None or not _mostly_paths(trial.rows, column, joint):
+    is_ragged = share(len(row.cells) > 1 for row in trial.rows[1:]) < NEARLY_ALL
+    if column is None or is_ragged or not _mostly_paths(trial.rows, column, joint):
         return False
     if column == 0:
-        return share(re.search(r"\t|[,;|]\S", line) for line in lines) > 0.9
-    roots_of_lines = {_root_of(line, joint) for line in lines if (joint or ">") in line}
+        return share(re.search(r"\t|[,;|]\S", line) for line in lines) > NEARLY_ALL
     roots_of_cells = {_root_of(row.cell(column), joint) for row in trial.rows if (joint or ">") in row.cell(column)}
     return len(roots_of_lines) > len(roots_of_cells)
 
@@ -175,10 +191,17 @@ def _in_column(table: Table, options: Options) -> _Paths | None:
     if named is not None:
         return _Paths(table.named_header(options), named, joint)
     titled = _titled_column(table)
-    if titled is not None and _mostly_paths(table.header_at(titled[0]).body, titled[1], joint):
-        return _Paths(table.header_at(titled[0]), titled[1], joint)
+    if titled is not None:
+        paths = _Paths(table.header_at(titled[0]), titled[1], joint)
+        has_any = any(f" {joint or '>'} " in cell for cell in paths.header.values(paths.column))
+        if has_any or _mostly_paths(paths.header.body, paths.column, joint):
+            return paths
     column = _column_with_most(table.rows, joint or ">")
-    if column is None or not _mostly_paths(table.header.body, column, joint):
+    if column is None:
+        return None
+    word = table.header.word(column)
+    has_some = share(f" {joint or '>'} " in cell for cell in table.header.values(column)) >= 1 / 4
+    if not _mostly_paths(table.header.body, column, joint) and not (has_some and _WEAK_PATH_TITLE.fullmatch(word)):
         return None
     return _Paths(_header_over(table, column, joint), column, joint)
 
@@ -199,7 +222,7 @@ def _with_other_joint(table: Table, options: Options) -> _Paths | None:
     """Paths whose joint is shown by the many that start alike."""
     lines = [] if options.columns() else [line.cells[0] for line in table.lines]
     for joint in OTHER_JOINTS:
-        are_paths = _are_paths(lines, joint, is_expected=True)
+        are_paths = joint != table.trial.separator and _are_paths(lines, joint, is_expected=True)
         if are_paths and not _is_table(table, joint) and not _links_two_names(table, joint):
             return _Paths(_lines_under_title(table, joint), 0, joint)
     if not table.trial.rows:
@@ -208,7 +231,7 @@ def _with_other_joint(table: Table, options: Options) -> _Paths | None:
     header = table.named_header(options)
     named = header.find(table.where, next(iter(options.level_columns()), options.child))
     for column in range(min(header.width(), _evidence.MOST_COLUMNS)) if named is None else [named]:
-        word = "".join(header.titles.words()[column : column + 1])
+        word = header.word(column)
         is_expected = named is not None or bool(_PATH_TITLE.fullmatch(word) or _WEAK_PATH_TITLE.fullmatch(word))
         for joint in OTHER_JOINTS:
             if _are_paths(header.values(column), joint, is_expected) and not _links_two_names(table, joint):
@@ -233,11 +256,13 @@ def _are_paths(cells: list[str], joint: str, is_expected: bool) -> bool:
         return False
     paths = {tuple(_parts(_split_off_id(cell.strip())[1], joint)) for cell in cells}
     long_paths = [path for path in paths if len(path) > 1]
-    if share(any(map(str.isalpha, path[0])) for path in long_paths) < 1 / 2:  # dates, decimals and codes
+    if share(any(map(str.isalpha, path[0])) or path[0] == "." for path in long_paths) < 1 / 2:  # dates and decimals
         return False
     if share(path[:-1] in paths for path in long_paths) > 1 / 2:
         return True
     if not is_expected or joint in ":." or len(long_paths) <= len(paths) / 2:
+        return False
+    if joint in ("->", "→") and max(map(len, paths)) == 2:  # links, whose direction nothing shows
         return False
     root_uses = Counter(path[0] for path in paths)
     return share(root_uses[path[0]] > 1 for path in long_paths) > 1 / 2
@@ -295,6 +320,7 @@ def read(table: Table, options: Options) -> Reading:
     _trails.say_how_names_count(reading, options)
     if joint is None:
         _doubt_joints_in_names(reading, trails)
+    _doubt_lists_of_paths(reading, trails)
     return reading
 
 
@@ -302,7 +328,7 @@ def _id_column(table: Table, header: Header, column: int, options: Options) -> i
     named = header.find(table.where, options.child)
     ids = id_column(header.titles) if named is None else named
     if ids is None and column > 0:
-        has_path_title = bool(_PATH_TITLE.fullmatch("".join(header.titles.words()[column : column + 1])))
+        has_path_title = bool(_PATH_TITLE.fullmatch(header.word(column)))
         if not header.titles.cells or (not has_path_title and all(map(is_id_like, header.values(0)))):
             ids = 0
     return None if ids == column else ids
@@ -329,9 +355,10 @@ def _splitter(paths: list[str], joint: str | None) -> Callable[[str], list[str]]
     """In a file whose joints have spaces around them, ``>5 kg`` is a name. In any other, each ``>`` is a joint."""
     if joint is not None:
         return lambda path: _parts(path, joint)
+    has_spaced_joints = any(" > " in path for path in paths)
     for path in paths:
         has_only_tight_joints = ">" in path and " > " not in path
-        if has_only_tight_joints and not _GREATER_THAN_NUMBER.search(path):
+        if has_only_tight_joints and not (has_spaced_joints and _GREATER_THAN_NUMBER.search(path)):
             return lambda path: [part.strip() for part in path.split(">")]
     return lambda path: [part.strip() for part in _SPACED_JOINT.split(path)]
 
@@ -343,6 +370,20 @@ def _doubt_joints_in_names(reading: Reading, trails: list[Trail]) -> None:
                 reading.doubts.append(
                     f"{reading.at(trail.line)}: {name!r} was read as one name. "
                     "If every > parts two names, pass --separator '>'."
+                )
+                return
+
+
+def _doubt_lists_of_paths(reading: Reading, trails: list[Trail]) -> None:
+    """Shops export ``A > B, A > C`` for an item in two categories. A name then ends in a root's."""
+    roots = {trail.names[0] for trail in trails}
+    for trail in trails:
+        for name in trail.names[1:-1]:
+            *before, last = re.split("[,;|]", name)
+            if before and last.strip() in roots:
+                reading.doubts.append(
+                    f"{reading.at(trail.line)}: {name!r} was read as one name. "
+                    f"If another path starts at {last.strip()!r}, give each path a row of its own."
                 )
                 return
 
