@@ -138,8 +138,9 @@ def test_what_shows_no_one_hierarchy_is_refused(read, content, message):
         ("source,target,relation\nb,a,is_a\nc,a,part_of\n", "several kinds of link"),
         ("child,parent,length\nb,a,5 cm\nc,a,1\n", "line 2.*not a number.*no lengths"),
         ('sku,categories\n1,"A > B, A > C"\n2,A > C\n', "'B, A' was read as one name"),
+        ("child,parent\nb,Tools\nc,Tools.\n", "differ only in a final full stop"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_likely_mistake_in_the_file_is_reported(read, content, message):
     with pytest.warns(UserWarning, match=message):

@@ -31,7 +31,7 @@ def add_doubts(reading: Reading, tree: Hierarchy, is_reversed: bool) -> None:
             f"{reading.where} has {root_count:,} roots but {leaf_count:,} leaves, so its links look reversed. "
             f"If they are, {remedy} --reverse (in Python, reverse=True)."
         )
-    _doubt_lookalikes(reading, tree.names)
+    _doubt_lookalikes(reading, tree.names, has_children=(child_counts > 0).tolist())
 
 
 def _first_of(reading: Reading, names: Collection[str]) -> str:
@@ -43,15 +43,21 @@ def _and_more(names: Collection[str], verb: str) -> str:
     return f", as {verb} {len(names) - 1:,} more" if len(names) > 1 else ""
 
 
-def _doubt_lookalikes(reading: Reading, names: tuple[str, ...]) -> None:
-    """Names that differ only in letter case, in Unicode form or in their spaces are often one node, typed twice."""
+def _doubt_lookalikes(reading: Reading, names: tuple[str, ...], has_children: list[bool]) -> None:
+    """Names that differ only in letter case, in Unicode form or in their spaces are often one node, typed twice.
+
+    So are those of two parents that differ in a final full stop, which splits a branch.
+    """
     first_spelling: dict[str, str] = {}
+    first_parent: dict[str, str] = {}
     pairs = []
-    for name in names:
+    for name, is_parent in zip(names, has_children, strict=True):
         if name.isdigit():  # which spares a large taxonomy's numbers the work
             continue
         plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
         first = first_spelling.setdefault(plain, name)
+        if first == name and is_parent:
+            first = first_parent.setdefault(plain.rstrip("."), name)
         if first != name:
             pairs.append((first, name))
     if not pairs:
@@ -60,6 +66,8 @@ def _doubt_lookalikes(reading: Reading, names: tuple[str, ...]) -> None:
     first, second = pairs[0]
     if first.casefold() == second.casefold():
         difference = f"{first!r} and {second!r} differ only in letter case"
+    elif first.rstrip(".") == second.rstrip("."):
+        difference = f"{first!r} and {second!r} differ only in a final full stop"
     else:
         difference = f"{first!a} and {second!a} differ only in Unicode form or in spaces"
     more = f", as do {len(pairs) - 1:,} more pairs" if len(pairs) > 1 else ""
