@@ -200,7 +200,7 @@ def _records_of_columns(where: str, document: Record, options: Options) -> list[
 def _node_link_records(document: Record) -> list[Record] | None:
     """networkx and d3 write ``nodes`` with ids, and ``links`` or ``edges`` from a source to a target."""
     nodes = document.get("nodes", [])
-    links = document.get("links", document.get("edges", []))
+    links = document.get("links") or document.get("edges", [])
     if not holds_records(nodes) or not holds_records(links):
         return None
     if not all(isinstance(node, dict) and "id" in node for node in nodes):
