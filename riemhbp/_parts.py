@@ -33,11 +33,11 @@ TRAINERS = {
 # Where a file could have several formats, the first is taken.
 READERS = {
     "edges": "riemhbp.hierarchy.readers.layouts._edge_list:READER",
-    "paths": "riemhbp.hierarchy.readers.layouts._path_list:READER",
-    "levels": "riemhbp.hierarchy.readers.layouts._levels:READER",
-    "codes": "riemhbp.hierarchy.readers.layouts._codes:READER",
-    "outline": "riemhbp.hierarchy.readers.layouts._outline:READER",
-    "nested": "riemhbp.hierarchy.readers.layouts._nested:READER",
+    "paths": "riemhbp.hierarchy.readers.layouts.trails._path_list:READER",
+    "levels": "riemhbp.hierarchy.readers.layouts.trails._levels:READER",
+    "codes": "riemhbp.hierarchy.readers.layouts.codes._codes:READER",
+    "outline": "riemhbp.hierarchy.readers.layouts.trails._outline:READER",
+    "nested": "riemhbp.hierarchy.readers.layouts.trails._nested:READER",
     "skos": "riemhbp.hierarchy.readers.formats._rdf:SKOS_READER",
     "obo": "riemhbp.hierarchy.readers.formats._obo:READER",
     "newick": "riemhbp.hierarchy.readers.formats._newick:READER",

@@ -8,9 +8,10 @@ from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import NO_LINE, Reading
 from riemhbp.hierarchy.readers._table import Table, as_cell, share
-from riemhbp.hierarchy.readers.layouts import _levels, _link_columns, _nested
+from riemhbp.hierarchy.readers.layouts import _link_columns
 from riemhbp.hierarchy.readers.layouts._choice import read_table
-from riemhbp.hierarchy.readers.layouts._nested import Record, holds_records, is_scalar, is_sequence
+from riemhbp.hierarchy.readers.layouts.trails import _levels, _nested
+from riemhbp.hierarchy.readers.layouts.trails._nested import Record, holds_records, is_scalar, is_sequence
 
 NESTED = "nested"  # the format that no table has
 

@@ -5,9 +5,10 @@ import shlex
 
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._table import LIST_JOINT, NO_TITLES, Header, Table, is_id_like, is_text, share
-from riemhbp.hierarchy.readers.layouts import _evidence, _levels, _pairs, _path_list
-from riemhbp.hierarchy.readers.layouts._code_parents import code_parents
+from riemhbp.hierarchy.readers.layouts import _evidence, _pairs
 from riemhbp.hierarchy.readers.layouts._evidence import as_flag
+from riemhbp.hierarchy.readers.layouts.codes._code_parents import code_parents
+from riemhbp.hierarchy.readers.layouts.trails import _levels, _path_list
 
 _MOST_SUGGESTIONS = 3
 _WEAK_JOINTS = (".", ":")  # names hold these too often for them to be suggested first

@@ -9,16 +9,10 @@ from riemhbp._runtime.errors import InputError
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
 from riemhbp.hierarchy.readers._table import Table
-from riemhbp.hierarchy.readers.layouts import (
-    _codes,
-    _edge_list,
-    _levels,
-    _link_columns,
-    _outline,
-    _pairs,
-    _path_list,
-)
+from riemhbp.hierarchy.readers.layouts import _edge_list, _link_columns, _pairs
 from riemhbp.hierarchy.readers.layouts._advice import refusal
+from riemhbp.hierarchy.readers.layouts.codes import _codes
+from riemhbp.hierarchy.readers.layouts.trails import _levels, _outline, _path_list
 
 Fits = Callable[[Table, Options], bool]
 Read = Callable[[Table, Options], Reading]

@@ -7,9 +7,10 @@ from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
 from riemhbp.hierarchy.readers._table import LIST_JOINT, Header, Table, is_id_like, is_marker, share
-from riemhbp.hierarchy.readers.layouts import _details, _evidence, _levels, _links, _pairs
+from riemhbp.hierarchy.readers.layouts import _details, _evidence, _links, _pairs
 from riemhbp.hierarchy.readers.layouts._link_columns import LinkColumns, by_evidence, find_link_columns
 from riemhbp.hierarchy.readers.layouts._links import Entry
+from riemhbp.hierarchy.readers.layouts.trails import _levels
 
 _OBSOLETE_TITLES = ("obsolete", "isobsolete", "deprecated")
 _RELATION_TITLES = ("relation", "relationship", "predicate", "rel", "edgetype")

@@ -10,8 +10,9 @@ from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
 from riemhbp.hierarchy.readers._table import Header, Table, is_marker, is_text, share
-from riemhbp.hierarchy.readers.layouts import _details, _evidence, _trails
-from riemhbp.hierarchy.readers.layouts._trails import Trail
+from riemhbp.hierarchy.readers.layouts import _details, _evidence
+from riemhbp.hierarchy.readers.layouts.trails import _trails
+from riemhbp.hierarchy.readers.layouts.trails._trails import Trail
 
 # Column titles, as `Row.words` spells them: in lower case, and without spaces or underscores.
 _MAIN_RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")

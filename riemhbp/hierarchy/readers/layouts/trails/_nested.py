@@ -12,8 +12,9 @@ from riemhbp.hierarchy.readers._json import Number
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import NO_LINE, DocumentReader, Reading
 from riemhbp.hierarchy.readers._table import Header, as_cell
-from riemhbp.hierarchy.readers.layouts import _details, _trails
-from riemhbp.hierarchy.readers.layouts._trails import Trail
+from riemhbp.hierarchy.readers.layouts import _details
+from riemhbp.hierarchy.readers.layouts.trails import _trails
+from riemhbp.hierarchy.readers.layouts.trails._trails import Trail
 
 Record = dict[Any, Any]
 

@@ -20,8 +20,9 @@ from riemhbp.hierarchy.readers._table import (
     is_id_like,
     share,
 )
-from riemhbp.hierarchy.readers.layouts import _details, _evidence, _levels, _link_columns, _trails
-from riemhbp.hierarchy.readers.layouts._trails import Trail
+from riemhbp.hierarchy.readers.layouts import _details, _evidence, _link_columns
+from riemhbp.hierarchy.readers.layouts.trails import _levels, _trails
+from riemhbp.hierarchy.readers.layouts.trails._trails import Trail
 
 # Besides `>`. Names hold these signs too, so only the whole file can show one to be the joint.
 OTHER_JOINTS = (LIST_JOINT, "»", "›", "→", "->", "::", " / ", "/", "\\", "|", ";", ":", ".")

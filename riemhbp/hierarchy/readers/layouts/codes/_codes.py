@@ -10,7 +10,7 @@ from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
 from riemhbp.hierarchy.readers._table import NO_TITLES, SAMPLE_ROWS, Header, Table, share
 from riemhbp.hierarchy.readers.layouts import _details, _evidence, _pairs
-from riemhbp.hierarchy.readers.layouts._code_parents import Parents, code_parents
+from riemhbp.hierarchy.readers.layouts.codes._code_parents import Parents, code_parents
 
 _CODE = re.compile(r"(?=\S*\d)[0-9A-Za-z][0-9A-Za-z.\-–_/:]{0,99}|[A-Z]{1,8}\.?")  # with a digit, or in capitals
 _CODE_AND_TITLE = re.compile(r"\s*+(\S+?):?\s++(?:[-–—:]\s++)?(.+)")  # a line such as `01.1 - Legislative organs`

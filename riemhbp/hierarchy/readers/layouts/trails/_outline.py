@@ -10,8 +10,9 @@ from riemhbp.hierarchy.readers import _titles
 from riemhbp.hierarchy.readers._options import Options
 from riemhbp.hierarchy.readers._reading import Reading, TableReader
 from riemhbp.hierarchy.readers._table import NEARLY_ALL, Header, Table, share
-from riemhbp.hierarchy.readers.layouts import _details, _evidence, _levels, _link_columns, _pairs, _trails
-from riemhbp.hierarchy.readers.layouts._trails import Trail
+from riemhbp.hierarchy.readers.layouts import _details, _evidence, _link_columns, _pairs
+from riemhbp.hierarchy.readers.layouts.trails import _levels, _trails
+from riemhbp.hierarchy.readers.layouts.trails._trails import Trail
 
 # What stands before a name: white space, the branches that `tree` draws, and then dashes, a bullet or a number.
 _BRANCHES = r"(?:(?:[\s│┃]|\|(?!--))*+(?:[├└╰┣┗][─━┬]++|[|`+\\]--++)\s*+)"

@@ -1,0 +1,1 @@
+"""Layouts in which a node's code implies its parent."""

@@ -1,0 +1,1 @@
+"""Layouts that give each node by its way down from a root."""
