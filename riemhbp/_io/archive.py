@@ -23,6 +23,7 @@ VERSIONS = {"embedding": 1, "node-classifier": 2, "classifier": 2}
 DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 _BYTES_PER_READ = 2**20
+_FOLDER_FLAG = 0x10  # among a zip member's attributes
 
 
 def write(path: str | os.PathLike[str], kind: str, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -70,6 +71,8 @@ def verify_checksums(stream: BinaryIO) -> None:
     """
     with zipfile.ZipFile(stream) as archive:
         for member in archive.infolist():
+            if member.external_attr & _FOLDER_FLAG:  # torch would skip it, and leave its tensor uninitialised
+                raise zipfile.BadZipFile(f"{member.filename} is marked as a folder")
             if member.CRC == 0:  # torch can be told to write none
                 continue
             with archive.open(member) as content:

@@ -98,8 +98,8 @@ def test_the_limit_that_memory_sets_is_stated_and_can_be_reached(embed, monkeypa
     (tmp_path / "memory.max").write_text("40000\n")
     monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")
     tree = rh.Hierarchy(random_links(60 if embed.keywords["method"] == "fast" else 4))
-    with pytest.raises(rh.InputError, match=f"dim 5,000 does not fit in memory. With {len(tree)} nodes") as refusal:
-        embed(tree, dim=5000)
+    with pytest.raises(rh.InputError, match=f"dim 4,000 does not fit in memory. With {len(tree)} nodes") as refusal:
+        embed(tree, dim=4000)
     limit = int(str(refusal.value).split()[-2])
     assert len(embed(tree, dim=limit, epochs=1)) == len(tree)
     with pytest.raises(rh.InputError, match="does not fit"):
