@@ -45,6 +45,18 @@ def zero_rows(shape: tuple[int, ...], dim: int) -> np.ndarray:
     return memory[start : start + size].view(row).reshape(shape)
 
 
+def scratch_array(length: int, dtype: Any) -> np.ndarray:
+    """An array for one thread, which shares no cache line with any other array.
+
+    numpy puts small arrays side by side, whichever thread asks. Two threads that write to one line stall each other.
+    """
+    size = length * np.dtype(dtype).itemsize
+    margin = 2 * _CACHE_LINE_BYTES  # processors fetch lines in pairs
+    memory = np.zeros(size + 3 * margin, np.uint8)
+    start = margin + -memory.ctypes.data % margin
+    return memory[start : start + size].view(dtype)
+
+
 class Vector(types.Type):
     """numba's type for a loaded row."""
 

@@ -20,7 +20,9 @@ def csv_rows(file):
 
 def test_names_survive_reading_saving_loading_and_export(tmp_path):
     (tmp_path / "t.csv").write_text('null,NA\n007,NA\n"Food, Beverages",NA\nPet Supplies,007\nKäse,007\n', "utf-8")
-    embedding_of(rh.read_hierarchy(tmp_path / "t.csv").names, rh.Lorentz()).save(tmp_path / "e")
+    with pytest.warns(UserWarning, match="'NA' is read as a name"):
+        tree = rh.read_hierarchy(tmp_path / "t.csv")
+    embedding_of(tree.names, rh.Lorentz()).save(tmp_path / "e")
     for name in ("out.csv", "out.npz"):
         rh.Embedding.load(tmp_path / "e").export(tmp_path / name)
     assert [row[0] for row in csv_rows(tmp_path / "out.csv")] == sorted(NAMES)

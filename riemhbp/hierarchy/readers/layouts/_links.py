@@ -38,13 +38,22 @@ def with_parents_as_ids(entries: list[Entry], zero_is_none: bool, keep_na: bool)
     return [Entry(line, child, as_id(parent)) for line, child, parent in entries]
 
 
-def without_markers(reading: Reading, entries: list[Entry]) -> list[Entry]:
-    """In a list of links: ``NULL`` is no parent, and nor is ``NA`` or ``-1`` if no other root lacks a row."""
+def without_markers(reading: Reading, entries: list[Entry], *, has_header: bool = True) -> list[Entry]:
+    """In a list of links: ``NULL`` is no parent, and nor is ``NA`` or ``-1`` if no other root lacks a row.
+
+    The programs that write ``NA`` also write a header. Without one it stays a name, since it may be North America.
+    """
     parents = {entry.parent for entry in entries} - {""}
     unlisted = parents.difference(entry.child for entry in entries)
     markers = unlisted.intersection(_MARKERS_THAT_NAME_NOTHING)
     if len(parents) > len(unlisted) and all(is_marker(parent) or parent == "-1" for parent in unlisted):
-        markers = unlisted
+        if has_header:
+            markers = unlisted
+        elif not markers and unlisted:
+            reading.doubts.append(
+                f"{reading.where}: the root {min(unlisted)!r} is read as a name, which --keep-na confirms. "
+                "If it means that there is no parent, start the file with the titles child and parent."
+            )
     if not markers:
         return entries
 

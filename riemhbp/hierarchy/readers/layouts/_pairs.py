@@ -94,7 +94,9 @@ def read(table: Table, options: Options) -> Reading:
                 "If the further cells are notes, pass --child 1 --parent 2."
             )
     entries = [Entry(row.line, row.cell(0), row.cell(1)) for row in rows]
-    add_links(reading, entries if options.keep_na else without_markers(reading, entries))
+    if not options.keep_na:
+        entries = without_markers(reading, entries, has_header=bool(header.titles.cells))
+    add_links(reading, entries)
     note_unused(reading, header, used=(0, 1))
     doubt_paths_as_parents(reading, header, child=0, parent=1)
 

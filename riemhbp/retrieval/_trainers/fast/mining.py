@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32
 
 from riemhbp._runtime.kernels import borrowing_kernel, inline
-from riemhbp._runtime.vectors import load
+from riemhbp._runtime.vectors import load, scratch_array
 from riemhbp.retrieval._trainers.fast.layout import Layout
 from riemhbp.retrieval._trainers.fast.state import BLOCK, NEGATIVES, State, score
 
@@ -42,9 +42,9 @@ def mine(
     search = _Search(
         points=state.points,
         inverse_gap=state.inverse_gap,
-        beam=np.empty(NEGATIVES, np.uint32),
-        scores=np.empty(NEGATIVES, float32),
-        opened=np.empty(NEGATIVES, bool),
+        beam=scratch_array(NEGATIVES, np.uint32),
+        scores=scratch_array(NEGATIVES, float32),
+        opened=scratch_array(NEGATIVES, bool),
         barred_for=np.full(virtual + 1, virtual, np.uint32),
     )
     _mine(worker, workers, layout, search, queries, round_number, known, state.negatives)
