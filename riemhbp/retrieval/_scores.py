@@ -24,6 +24,7 @@ from riemhbp.manifolds._internal import Geometry, Polar, polar, radius
 
 _RANKING_BATCH = 128  # queries that share each block of nodes, and one thread's piece of work
 _SEARCH_BATCH = 4096  # queries in one step of the progress bar; each step prepares all the points again
+_MOST_NODES_FOR_NUMPY = 20_000  # with more, the kernel is several times quicker
 _SAMPLED_QUERIES = 256  # the standard error of their MAP is at most 0.03, and far less for a good embedding
 _SPLITS = 5
 _TEST_SHARE = 0.2
@@ -175,12 +176,16 @@ def _ranking_scores(
 def sampled_map(tree: Hierarchy, manifold: Geometry, points: Tensor) -> float:
     """The MAP of a fixed sample of queries, for ``points`` in the order of ``tree.names``.
 
-    For so few queries, numpy takes less time than ``evaluate``'s kernel takes to compile.
+    On a small hierarchy, numpy takes less time than ``evaluate``'s kernel takes to compile, or even to load.
     """
     form = polar(manifold, points)
+    queries = _sample_queries(tree, _SAMPLED_QUERIES, seed=0)
+    if len(tree) > _MOST_NODES_FOR_NUMPY:
+        _, mean_precision, _ = _ranking_scores(tree, form, queries, threads=1, progress=False)
+        return mean_precision
     starts, nodes = structure(tree).ancestors
     precisions = []
-    for query in _sample_queries(tree, _SAMPLED_QUERIES, seed=0):
+    for query in queries:
         ancestors = nodes[starts[query] : starts[query + 1]]
         precisions.append(_average_precision(form, query, ancestors))
     return float(np.mean(precisions))

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -92,7 +94,10 @@ def test_the_ranking_scan_and_the_quick_map_equal_brute_force(space, shape, node
     assert (scores.parent_nearest, scores.queries) == (np.mean(parent_nearest), len(expected))
 
     sample = np.random.default_rng(0).permutation(list(expected))[:256]
-    assert sampled_map(tree, m, points) == pytest.approx(np.mean([expected[query][1] for query in sample]), rel=1e-12)
+    sampled = np.mean([expected[query][1] for query in sample])
+    for most_nodes_for_numpy in (0, len(tree)):
+        with mock.patch("riemhbp.retrieval._scores._MOST_NODES_FOR_NUMPY", most_nodes_for_numpy):
+            assert sampled_map(tree, m, points) == pytest.approx(sampled, rel=1e-12)
 
 
 def test_a_sample_of_queries_follows_its_seed(space):

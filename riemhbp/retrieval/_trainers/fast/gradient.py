@@ -111,21 +111,24 @@ def _accumulate(
             row = slice(layout.starts[query], layout.starts[query + 1])
             negatives = (state.negatives[query], scratch.negative_scores, scratch.negative_slopes)
             ancestors = (layout.ancestors[row], scratch.ancestor_scores, scratch.ancestor_slopes)
+            ancestor_count = len(layout.ancestors[row])
+            weight = query_weights[query]
 
-            _find_scores(points_and_gaps, query, negatives, floor)
-            _find_scores(points_and_gaps, query, ancestors, floor)
+            # The counts are passed so that the loops over the negatives have a constant length, and are unrolled.
+            _find_scores(points_and_gaps, query, negatives, NEGATIVES, floor)
+            _find_scores(points_and_gaps, query, ancestors, ancestor_count, floor)
             _find_ranking_slopes(negatives, ancestors, tuning)
             _add_order_slopes(scratch, layout.hops[row], layout.below[row], hop_weights)
-            _add_gradients(points_and_gaps, query, negatives, floor, query_weights[query], gradients)
-            _add_gradients(points_and_gaps, query, ancestors, floor, query_weights[query], gradients)
+            _add_gradients(points_and_gaps, query, negatives, NEGATIVES, floor, weight, gradients)
+            _add_gradients(points_and_gaps, query, ancestors, ancestor_count, floor, weight, gradients)
 
 
 @inline
-def _find_scores(points_and_gaps: _Pair, query: int, group: _Group, floor: float32) -> None:
+def _find_scores(points_and_gaps: _Pair, query: int, group: _Group, count: int, floor: float32) -> None:
     points, inverse_gap = points_and_gaps
     nodes, scores, _ = group
     query_point = load(points, query)
-    for i in range(len(nodes)):
+    for i in range(count):
         scores[i] = score(points, inverse_gap, query_point, nodes[i]) + floor
 
 
@@ -140,6 +143,7 @@ def _find_ranking_slopes(negatives: _Group, ancestors: _Group, tuning: Tuning) -
     crowding = _LEAST_CROWDING
     for i in range(NEGATIVES):
         negative_slopes[i] = _fourth_power(_ONE / negative_scores[i])
+    for i in range(NEGATIVES):  # apart from the divisions, which can then be done many at once
         crowding += negative_slopes[i]
 
     total = float32(0)
@@ -185,7 +189,7 @@ def _add_order_slopes(scratch: _Scratch, hops: np.ndarray, below: np.ndarray, ho
 
 @inline
 def _add_gradients(
-    points_and_gaps: _Pair, query: int, group: _Group, floor: float32, weight: float32, gradients: _Pair
+    points_and_gaps: _Pair, query: int, group: _Group, count: int, floor: float32, weight: float32, gradients: _Pair
 ) -> None:
     """The chain rule, from the slopes to the points and the log gaps.
 
@@ -197,7 +201,7 @@ def _add_gradients(
     virtual = len(points) - 1
     query_point = load(points, query)
     query_gradient = load(point_gradients, query)
-    for i in range(len(nodes)):
+    for i in range(count):
         node = nodes[i]
         if node == virtual:
             continue

@@ -17,6 +17,7 @@ from riemhbp.retrieval._trainers.fast.state import BLOCK, NEGATIVES, State, scor
 
 _WINDOW = 256  # of more siblings than this, each round looks at one window, which keeps the time linear
 _REACH = float32(4)  # a node with this many times the farthest ancestor's score weighs 4⁻⁴ in the loss, and is left out
+_ONE_SLOT = np.uint64(1)
 _FAR = float32(1e9)  # above any real score
 
 
@@ -129,14 +130,15 @@ def _open_beam(
 def _offer(search: _Search, query: int, point: Any, node: int) -> None:
     """Insert the node into the beam, if it is nearer than the last one there and is not barred."""
     node_score = score(search.points, search.inverse_gap, point, node)
-    slot = NEGATIVES - 1
+    slot = np.uint64(NEGATIVES - 1)  # an unsigned index needs no check for wrap-around
     if node_score < search.scores[slot] and search.barred_for[node] != query:
         search.barred_for[node] = query
-        while slot > 0 and search.scores[slot - 1] > node_score:
-            search.beam[slot] = search.beam[slot - 1]
-            search.scores[slot] = search.scores[slot - 1]
-            search.opened[slot] = search.opened[slot - 1]
-            slot -= 1
+        while slot > 0 and search.scores[slot - _ONE_SLOT] > node_score:
+            nearer = slot - _ONE_SLOT
+            search.beam[slot] = search.beam[nearer]
+            search.scores[slot] = search.scores[nearer]
+            search.opened[slot] = search.opened[nearer]
+            slot = nearer
         search.beam[slot] = node
         search.scores[slot] = node_score
         search.opened[slot] = False
