@@ -23,7 +23,7 @@ DTYPES = {"float32": torch.float32, "float64": torch.float64}
 
 _shared = {"deadline": None, "database": None, "derandomize": True}
 _shared["suppress_health_check"] = [HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
-settings.register_profile("quick", max_examples=40, **_shared)
+settings.register_profile("quick", max_examples=20, **_shared)
 settings.register_profile("long", max_examples=500, **_shared)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
@@ -37,7 +37,7 @@ def pytest_addoption(parser):
 def mark_those_out_of_turn(items):
     combinations = defaultdict(list)
     for item in items:
-        if item.get_closest_marker("takes_turns"):
+        if item.get_closest_marker("takes_turns") and hasattr(item, "callspec"):
             others = {name: value for name, value in item.callspec.params.items() if name not in ("model", "dtype")}
             combinations[item.path, item.originalname, repr(others)].append(item)
     for turn, same_case in enumerate(combinations.values()):

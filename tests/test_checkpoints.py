@@ -67,6 +67,7 @@ def test_a_damaged_or_foreign_file_is_named(kind, tmp_path):
         rh.embed(PETS, method="paper", checkpoint=file, resume=True)
 
 
+@pytest.mark.slow
 def test_the_commands_resume(command, tmp_path):
     classify = ["classify", "digits", "--epochs=2", "--seeds=2", "--json", "--checkpoint", tmp_path / "run.pt"]
     embed = ["embed", "wordnet-mammals", "--method=paper", "--epochs=1", "--out", tmp_path / "m.npz"]

@@ -7,6 +7,8 @@ import pytest
 
 from riemhbp._parts import BACKBONES, HEADS
 
+pytestmark = pytest.mark.takes_turns
+
 
 def test_json_goes_to_standard_output_and_progress_to_standard_error(command, known, model):
     status, out, err = command(

@@ -8,6 +8,8 @@ import pytest
 import riemhbp as rh
 from tests.cli.files import write_graph
 
+pytestmark = pytest.mark.takes_turns
+
 
 def share_right(file, truth):
     with open(file, encoding="utf-8-sig", newline="") as stream:

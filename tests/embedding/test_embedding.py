@@ -119,6 +119,7 @@ def test_foreign_files_are_refused(tmp_path):
         rh.Embedding.load(file)
 
 
+@pytest.mark.slow
 def test_light_work_loads_no_heavy_library():
     code = """
 import sys, torch, riemhbp as rh

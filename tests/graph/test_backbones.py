@@ -21,6 +21,8 @@ from tests.graph.strategies import architectures, awkward_graphs
 
 STACKS = [name for name in BACKBONES if issubclass(load_part("backbone", name, BACKBONES), Stack)]
 
+pytestmark = pytest.mark.takes_turns
+
 
 def stock_features(backbone, x, *edges):
     """By the forward passes of torch-geometric's own layers, with the backbone's weights and without dropout.

@@ -12,6 +12,8 @@ from riemhbp.graph._data._split import random_split
 from riemhbp.graph._nodes._consistency import Consistency
 from tests.graphs import communities
 
+pytestmark = pytest.mark.takes_turns
+
 
 def run(data, backbone="gcnii", epochs=30, **options):
     recipe = Recipe(backbone=backbone, features="raw", hidden=16, layers=2, input_dropout=0, dropout=0.2, epochs=epochs)
@@ -19,7 +21,6 @@ def run(data, backbone="gcnii", epochs=30, **options):
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-@pytest.mark.takes_turns
 def test_every_backbone_learns(backbone, model, dtype):
     data = communities(dtype)
     result = run(data, backbone, manifold=model)

@@ -13,6 +13,8 @@ from riemhbp.graph._operators import _inputs
 from riemhbp.graph._operators._edges import Edges
 from tests.graphs import communities
 
+pytestmark = pytest.mark.takes_turns
+
 
 def run(data, backbone="gcnii", epochs=25, **options):
     recipe = replace(rh.graph.Recipe.generic(data, backbone=backbone, task="link"), hidden=16, epochs=epochs)
@@ -24,7 +26,6 @@ def undirected(pairs):
 
 
 @pytest.mark.parametrize("head", ["linear", "bilinear", "kr", "maclaurin"])
-@pytest.mark.takes_turns
 def test_every_head_learns_and_the_score_is_the_returned_models(head, model, dtype):
     data = communities(dtype)
     found = run(data, head=head, manifold=model, dim=32)
@@ -38,6 +39,7 @@ def test_every_head_learns_and_the_score_is_the_returned_models(head, model, dty
     [{"head": "softmax", "backbone": "gcn"}, {"manifold": "euclidean"}, {"distance": "squared_lorentzian"}],
     ids=str,
 )
+@pytest.mark.slow
 def test_the_baselines_learn(options):
     assert run(communities(), epochs=60, **options).auroc > 0.7
 

@@ -23,6 +23,8 @@ BACKBONES = {name: {"backbone": name} for name in _parts.BACKBONES}
 BACKBONES["gat with skips"] = {"backbone": "gat", "heads": 4, "skip": True}
 CPU = torch.device("cpu")
 
+pytestmark = pytest.mark.takes_turns
+
 
 def recipe(**changes):
     return Recipe(**{"features": "standard", "hidden": 16, "layers": 3, "input_dropout": 0, "dropout": 0} | changes)
@@ -116,7 +118,6 @@ def test_sampled_smoothing_is_unbiased():
 
 
 @pytest.mark.parametrize("backbone", ["gcnii", "sage"])
-@pytest.mark.takes_turns
 def test_sampled_training_learns_and_its_model_can_be_saved(backbone, model, tmp_path):
     data = communities()
     run = rh.graph.classify(

@@ -8,6 +8,8 @@ from tests.trees import random_links
 
 TREE = rh.Hierarchy([(f"{group}{i}", group) for group in "abc" for i in range(3)] + [(group, "top") for group in "abc"])
 
+pytestmark = pytest.mark.takes_turns
+
 
 def build(model, dtype=torch.float64, **options):
     torch.manual_seed(0)

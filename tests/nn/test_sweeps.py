@@ -19,6 +19,8 @@ KINDS = [rh.nn.LinearHead, rh.nn.BilinearHead, rh.nn.KRHead, rh.nn.MaclaurinHead
 distances = st.sampled_from(["geodesic", "squared_lorentzian"])
 batch_shapes = st.lists(st.integers(1, 4), max_size=3).map(tuple)
 
+pytestmark = pytest.mark.takes_turns
+
 
 def draw_head(data, model):
     torch.manual_seed(data.draw(st.integers(0, 1000), label="seed"))

@@ -12,6 +12,8 @@ from tests.trees import random_links
 
 ODD = ["=1+1", "</script><b>x", "$a_b$", r"$\nosuch{$", "_first"]
 
+pytestmark = pytest.mark.takes_turns
+
 
 def dots(figure, collection=1):
     return torch.from_numpy(figure.axes[0].collections[collection].get_offsets().data)

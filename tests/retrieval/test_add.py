@@ -7,6 +7,8 @@ import riemhbp as rh
 from riemhbp.embedding._internal import method_of, record_method
 from tests.trees import ANIMALS, random_links
 
+pytestmark = pytest.mark.takes_turns
+
 
 def drawn_animals(m, dim=2, scale=1.0):
     """The animals, placed by rule: each lies outward from its parent."""
