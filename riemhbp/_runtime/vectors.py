@@ -39,21 +39,19 @@ def zero_rows(shape: tuple[int, ...], dim: int) -> np.ndarray:
     ``rows["x"]`` is the plain float32 view, of shape ``(*shape, padded_width(dim))``.
     """
     row = np.dtype([("x", np.float32, padded_width(dim))])
-    size = math.prod(shape) * row.itemsize
-    memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE_BYTES
-    return memory[start : start + size].view(row).reshape(shape)
+    return aligned_zeros(math.prod(shape), row).reshape(shape)
 
 
-def scratch_array(length: int, dtype: Any) -> np.ndarray:
-    """An array for one thread, which shares no cache line with any other array.
+def aligned_zeros(length: int, dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, and share no line with any other array.
 
     numpy puts small arrays side by side, whichever thread asks. Two threads that write to one line stall each other.
     """
     size = length * np.dtype(dtype).itemsize
     margin = 2 * _CACHE_LINE_BYTES  # processors fetch lines in pairs
     memory = np.zeros(size + 3 * margin, np.uint8)
-    start = margin + -memory.ctypes.data % margin
+    to_boundary = -memory.ctypes.data % margin
+    start = to_boundary + margin
     return memory[start : start + size].view(dtype)
 
 

@@ -72,12 +72,15 @@ class Means(Storage):
             raise InputError(f"The Fréchet mean did not converge in {_MOST_STEPS} steps. Use centroid.")
         return mean
 
+    def _check_set(self, x: Tensor) -> None:
+        self._check(x, axes=2)
+        if x.shape[-2] == 0:
+            raise InputError("A mean needs at least one point, got none.")
+
     def _shares(self, x: Tensor, weights: Tensor | None) -> Tensor:
         """Checked weights as float64 that sum to 1, of shape ``(..., n, 1)``."""
-        self._check(x, axes=2)
+        self._check_set(x)
         count = x.shape[-2]
-        if count == 0:
-            raise InputError("A mean needs at least one point, got none.")
         if weights is None:
             weights = x.new_ones(count)
         check_shapes(weights)
@@ -137,9 +140,7 @@ class Means(Storage):
         return kept if keepdim else kept.squeeze(reduced_axes)
 
     def _signed_centroid(self, points: Tensor, weights: Tensor, lincomb: bool, posweight: bool) -> Tensor:
-        self._check(points, axes=2)
-        if points.shape[-2] == 0:
-            raise InputError("A mean needs at least one point, got none.")
+        self._check_set(points)
         check_finite("Coordinates", points)
         s = self._spatial(points)
         if posweight:

@@ -24,7 +24,7 @@ import numpy as np
 from numpy import float32
 
 from riemhbp._runtime.kernels import borrowing_kernel, inline
-from riemhbp._runtime.vectors import load, scratch_array, store
+from riemhbp._runtime.vectors import aligned_zeros, load, store
 from riemhbp.retrieval._trainers.fast.layout import Layout
 from riemhbp.retrieval._trainers.fast.state import BLOCK, NEGATIVES, State, score
 from riemhbp.retrieval._trainers.fast.tuning import Tuning
@@ -79,13 +79,13 @@ def accumulate(
     ``hop_weights`` comes from ``order_weights``.
     """
     scratch = _Scratch(
-        negative_scores=scratch_array(NEGATIVES, float32),
-        negative_slopes=scratch_array(NEGATIVES, float32),
-        ancestor_scores=scratch_array(layout.most_ancestors, float32),
-        ancestor_slopes=scratch_array(layout.most_ancestors, float32),
-        mass=scratch_array(layout.most_ancestors, np.float64),
-        mass_above=scratch_array(layout.most_ancestors, np.float64),
-        pressure=scratch_array(layout.most_ancestors, np.float64),
+        negative_scores=aligned_zeros(NEGATIVES, float32),
+        negative_slopes=aligned_zeros(NEGATIVES, float32),
+        ancestor_scores=aligned_zeros(layout.most_ancestors, float32),
+        ancestor_slopes=aligned_zeros(layout.most_ancestors, float32),
+        mass=aligned_zeros(layout.most_ancestors, np.float64),
+        mass_above=aligned_zeros(layout.most_ancestors, np.float64),
+        pressure=aligned_zeros(layout.most_ancestors, np.float64),
     )
     _accumulate(worker, workers, layout, state, tuning, queries, query_weights, hop_weights, scratch)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32
 
 from riemhbp._runtime.kernels import borrowing_kernel, inline
-from riemhbp._runtime.vectors import load, scratch_array
+from riemhbp._runtime.vectors import aligned_zeros, load
 from riemhbp.retrieval._trainers.fast.layout import Layout
 from riemhbp.retrieval._trainers.fast.state import BLOCK, NEGATIVES, State, score
 
@@ -43,9 +43,9 @@ def mine(
     search = _Search(
         points=state.points,
         inverse_gap=state.inverse_gap,
-        beam=scratch_array(NEGATIVES, np.uint32),
-        scores=scratch_array(NEGATIVES, float32),
-        opened=scratch_array(NEGATIVES, bool),
+        beam=aligned_zeros(NEGATIVES, np.uint32),
+        scores=aligned_zeros(NEGATIVES, float32),
+        opened=aligned_zeros(NEGATIVES, bool),
         barred_for=np.full(virtual + 1, virtual, np.uint32),
     )
     _mine(worker, workers, layout, search, queries, round_number, known, state.negatives)

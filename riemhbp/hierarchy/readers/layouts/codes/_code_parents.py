@@ -89,8 +89,15 @@ def _padded_stems(codes: list[str]) -> dict[str, str] | None:
     # A zero inside a stem shows that each level has two digits, as in UNSPSC's 10 10 15 01.
     has_pairs = width % 2 == 0 and "-" not in codes[0] and share("0" in stem[2:] for stem in stems.values()) > _RARELY
     if has_pairs and width >= _LONG_CODE:
-        return {code: stem + "0" * (len(stem) % 2) for code, stem in stems.items()}
+        return {code: _in_whole_pairs(stem) for code, stem in stems.items()}
     return stems
+
+
+def _in_whole_pairs(stem: str) -> str:
+    """The stem with the zero that ends its last pair of digits put back, as 1010 from 101."""
+    if len(stem) % 2 == 1:
+        return stem + "0"
+    return stem
 
 
 def _parts_are_counted(codes: list[str]) -> bool:
