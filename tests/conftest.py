@@ -57,6 +57,8 @@ def pytest_collection_modifyitems(config, items):
     def selected(item):
         if item.get_closest_marker("slow") and not config.option.slow:
             return False
+        if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+            return False
         parameters = getattr(getattr(item, "callspec", None), "params", {})
         lot = zlib.crc32(item.nodeid.encode())
         model = parameters.get("model", list(MODELS)[lot % 2])

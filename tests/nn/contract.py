@@ -68,6 +68,11 @@ class Case:
         self.tangents = [(0.6 * torch.randn(shape)).to(dtype).requires_grad_() for shape in part.shapes]
         self.others = [x.to(dtype) if torch.is_tensor(x) and x.is_floating_point() else x for x in part.others]
 
+    def move_to(self, device):
+        self.module.to(device)
+        self.tangents = [tangent.detach().to(device).requires_grad_() for tangent in self.tangents]
+        self.others = [x.to(device) if torch.is_tensor(x) else x for x in self.others]
+
     def arguments(self, tangents=None):
         return [*map(self.space.from_tangent, tangents or self.tangents), *self.others]
 
@@ -94,7 +99,7 @@ class Case:
 
 
 def scalar(result):
-    return (result.flatten() * torch.arange(1, result.numel() + 1).cos()).sum()
+    return (result.flatten() * torch.arange(1, result.numel() + 1).cos().to(result.device)).sum()
 
 
 class Contract:
@@ -215,6 +220,27 @@ class Contract:
                 arguments[position] = fault
                 with pytest.raises(rh.InputError, match=message):
                     case.module(*arguments)
+
+    @pytest.mark.cuda
+    def test_a_gpu_trains_it_as_the_cpu_does(self, space, dtype):
+        on_cpu, on_gpu = (Case(self.part, space(C, learnable=True), dtype) for _ in range(2))
+        on_gpu.move_to("cuda")
+        for case in (on_cpu, on_gpu):
+            case.train(steps=2)
+        found = on_gpu.result()
+        assert found.is_cuda
+        assert_close(found.cpu(), on_cpu.result(), **TOLERANCE[dtype])
+
+    @pytest.mark.cuda
+    @pytest.mark.parametrize("half", [torch.float16, torch.bfloat16], ids=str)
+    def test_autocast_on_a_gpu_gives_float32_results(self, space, half):
+        case = Case(self.part, space(C), torch.float32)
+        case.move_to("cuda")
+        expected = case.result()
+        with torch.autocast("cuda", half):
+            result = case.module(*case.arguments())
+        assert_close(case.comparable(result), expected, rtol=0.05, atol=0.05)
+        assert all(gradient.isfinite().all() for gradient in case.gradients(result))
 
     @pytest.mark.slow
     def test_it_compiles_to_the_same_values_and_gradients(self):
