@@ -45,6 +45,22 @@ def test_every_head_and_backbone_can_take_all_its_changes_at_once(backbone, star
         assert ("temperature" in merged) == (head not in ("softmax", "mlr"))
 
 
+@pytest.mark.parametrize(
+    ("start", "fixed", "last"),
+    [
+        ({"layers": 6, "dropout": 0}, [], {"layers": 24, "dropout": 0.4}),
+        ({"layers": 6, "dropout": 0}, ["dropout"], {"layers": 24}),
+        ({"layers": 6, "dropout": 0.5}, [], {"layers": 24}),
+        ({"layers": 6, "dropout": 0}, ["layers"], {"consistency": 1.5}),
+        ({"layers": 16, "dropout": 0}, [], {"layers": 32}),
+        ({"layers": 4, "dropout": 0, "input_dropout": 0}, [], {"layers": 8}),
+        ({"backbone": "gcn", "dropout": 0}, [], {"layers": 4}),
+    ],
+)
+def test_the_last_trial_is_a_deeper_network(start, fixed, last):
+    assert changes_for(Recipe(**start), "kr", fixed)[-1] == last
+
+
 @pytest.mark.parametrize("has_masks", [True, False])
 def test_the_winner_gives_its_score_again_and_no_test_label_counts(has_masks):
     data = communities()

@@ -1,4 +1,4 @@
-"""The changes that ``tune`` tries, and the order in which it keeps them. docs/graphs.md lists them for users."""
+"""The changes that ``tune`` tries, and the order in which it keeps them. docs/methods/graphs.md lists them for users."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ Change = dict[str, Any]  # settings of a recipe, with their new values
 
 _OTHER_NORM = {"rows": "unit", "unit": "rows"}
 _PAPER_TEMPERATURE = 1.0
+_DEEP_LAYERS = 24
+_DEEP_DROPOUT = 0.4
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,20 @@ def changes_for(start: Recipe, head: str, fixed: Collection[str] = ()) -> list[C
     if has_temperature(head):
         candidates.append(("temperature", _value(start, "temperature") / 2))
     candidates.append(("consistency", 0.0 if start.consistency else CONSISTENCY))
-    if start.backbone != OWN_BACKBONE:
-        candidates.append(("layers", 2 * start.layers))
     changes = [{name: value} for name, value in candidates if name not in fixed and value != _value(start, name)]
+    if start.backbone != OWN_BACKBONE and "layers" not in fixed:
+        changes.append(_deeper(start, fixed))
     return [change for change in changes if _is_valid(start, change)]
+
+
+def _deeper(start: Recipe, fixed: Collection[str]) -> Change:
+    """On noisy features, a shallow GCNII gains from more layers only if they are many, and have dropout."""
+    is_shallow_gcnii = start.backbone == "gcnii" and 2 * start.layers < _DEEP_LAYERS
+    if not is_shallow_gcnii or start.input_dropout == 0:
+        return {"layers": 2 * start.layers}
+    if "dropout" in fixed or start.dropout >= _DEEP_DROPOUT:
+        return {"layers": _DEEP_LAYERS}
+    return {"layers": _DEEP_LAYERS, "dropout": _DEEP_DROPOUT}
 
 
 def _for_noisy_features(start: Recipe) -> list[tuple[str, Any]]:
