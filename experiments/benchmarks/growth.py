@@ -1,6 +1,7 @@
 """How the default trainer's time and memory grow with the hierarchy. Each size has a new process."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,7 @@ def tenfold(nodes: int, queries: int) -> dict[str, Any]:
 def main() -> None:
     study = Study("benchmark_growth", __doc__)
     study.run("tenfold", tenfold, nodes=82 if study.quick else 82_000, queries=3000)
+    study.run("largest", partial(in_new_process, at_size), nodes=300 if study.quick else 3_000_000, queries=1000)
 
 
 if __name__ == "__main__":

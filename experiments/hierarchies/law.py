@@ -1,4 +1,4 @@
-"""Law et al.'s own method on each of their hierarchies, scored on all queries. It takes about 90 core-minutes.
+"""Law et al.'s own method on each of their hierarchies, scored on all queries. It takes about 2 core-hours.
 
 The two long runs keep their checkpoints and their embeddings in build/law.
 """
@@ -28,7 +28,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
 DEFAULT_EPOCHS = 1000
 # The two largest hierarchies get a long run at beta 0.01, and about 2 core-minutes in each other column.
 EPOCHS = {
-    "mesh": {"geodesic": 100, "beta 0.01": 600, "beta 0.1": 200, "beta 1": 200},
+    "mesh": {"geodesic": 100, "beta 0.01": 7500, "beta 0.1": 200, "beta 1": 200},
     "wordnet-nouns": {"geodesic": 30, "beta 0.01": 2500, "beta 0.1": 75, "beta 1": 75},
 }
 LONG_COLUMN = "beta 0.01"
