@@ -12,13 +12,13 @@ RESULTS_FILE = "recipe_choice"
 
 _CHOSEN = rh.graph.Recipe(
     features="unit",
-    layers=12,
+    layers=6,
     input_dropout=0.8,
-    dropout=0.2,
+    dropout=0.0,
     input_decay=0.01,
     layer_decay=0.1,
-    epochs=250,
-    patience=100,
+    epochs=400,
+    patience=400,
     temperature=0.3,
     consistency=1.5,
 )
@@ -60,7 +60,11 @@ def _changed(graph: str, head: str = "kr", **changes: Any) -> Trial:
 
 
 TRIALS = [
-    *(_changed(graph) for graph in ("CiteSeer", "PubMed", "CiteSeer, TF-IDF", "Cora")),
+    *(_changed(graph) for graph in ("CiteSeer", "PubMed", "CiteSeer, TF-IDF")),
+    _changed("CiteSeer, TF-IDF", layers=12, dropout=0.2, epochs=250, patience=100),
+    _changed("Cora"),
+    _changed("Cora", layers=24),
+    _changed("Cora", layers=24, dropout=0.4),
     _changed("Cora", "bilinear", temperature=0.1),
     _changed("Cora", "softmax"),
     _changed("Cora", "softmax", input_decay=5e-4),

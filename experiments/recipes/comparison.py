@@ -1,4 +1,4 @@
-"""The generic recipe beside a tuned GCN, and ``--tune`` beside each preset. It takes about 25 core-minutes.
+"""The generic recipe beside a tuned GCN, and ``--tune`` beside each preset. It takes about 45 core-minutes.
 
 The named graphs' GCN and presets are those of ``pooling.public_split``. On the other graphs, the GCN is tuned here.
 """
@@ -17,7 +17,6 @@ from riemhbp.graph._recipe import GENERIC
 
 RESULTS_FILE = "recipe_comparison"
 NAMED = ("Cora", "CiteSeer", "PubMed", "Airport")
-TUNED = ("Cora", "CiteSeer")
 OTHERS = ("Cora, TF-IDF", "CiteSeer, TF-IDF", FOOD)
 _SEEDS = 5
 
@@ -85,7 +84,7 @@ def main() -> None:
         study.run(f"{graph}/generic", partial(generic_scores, study, graph), seeds=seeds, generic=generic)
     for graph in others:
         study.run(f"{graph}/GCN", partial(gcn_scores, study, graph), seeds=seeds, changes=_GCN_CHANGES)
-    for graph in named if study.quick else TUNED:
+    for graph in named:
         study.run(f"{graph}/tune", partial(tuned_scores, study, graph), seeds=seeds, generic=generic)
 
 

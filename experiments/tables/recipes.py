@@ -5,7 +5,8 @@ from typing import Any
 from experiments.pooling import public_split, record
 from experiments.recipes import choice, comparison
 from experiments.recipes.graphs import VARIANTS
-from experiments.tables.sources import NOT_RUN, Rows, mean_and_std, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, mean_and_std, percent
 
 
 def recipe_choice() -> Rows:
@@ -24,8 +25,8 @@ def recipe_comparison() -> Rows:
     runs = results(comparison.RESULTS_FILE)
     yield ["", "Generic recipe", "Tuned GCN", "With `--tune`", "Preset"]
     for graph in comparison.NAMED:
-        row = [runs[f"{graph}/generic"], _preset("GCN", graph), runs.get(f"{graph}/tune"), _preset("HBP-KR", graph)]
-        yield [graph, *(mean_and_std(run, "accuracy") if run else NOT_RUN for run in row)]
+        row = [runs[f"{graph}/generic"], _preset("GCN", graph), runs[f"{graph}/tune"], _preset("HBP-KR", graph)]
+        yield [graph, *(mean_and_std(run, "accuracy") for run in row)]
     for graph in comparison.OTHERS:
         row = [runs[f"{graph}/generic"], runs[f"{graph}/GCN"]]
         yield [graph, *(mean_and_std(run, "accuracy") for run in row), "", ""]

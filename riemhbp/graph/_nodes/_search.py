@@ -1,4 +1,4 @@
-"""The changes that ``tune`` tries, and the order in which it keeps them. docs/methods/graphs.md lists them for users."""
+"""The changes that ``tune`` tries, and the order in which it keeps them. docs/methods/graphs.md lists them."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
