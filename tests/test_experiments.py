@@ -4,16 +4,21 @@ import importlib
 import json
 import re
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import pytest
 
+import riemhbp as rh
 from experiments import tables
 from experiments.benchmarks import start_up
 from experiments.shared import measure
-from experiments.shared.study import RESULTS, Study
-from experiments.tables.sources import results
+from experiments.shared.graphs import GRAPHS
+from experiments.shared.study import RESULTS, Study, results
+from experiments.tuning import choice
+from experiments.tuning import plan as tuning_plan
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/**/*.md"))
@@ -30,7 +35,7 @@ NEED_DATA = {
     "experiments.large_graphs.sampling",
     "experiments.layers.retrieval",
 }
-NEVER_RUN = {"experiments.large_graphs.ogb_table", "experiments.benchmarks.start_up"}
+NEVER_RUN = {"experiments.large_graphs.ogb_table", "experiments.benchmarks.gpu", "experiments.benchmarks.start_up"}
 
 
 @pytest.fixture
@@ -64,8 +69,11 @@ def test_every_command_in_the_docs_exists():
 def test_the_stored_results_are_those_that_the_scripts_would_make(monkeypatch):
     """A renamed run or a changed preset would otherwise leave a table that its script no longer gives."""
     planned = {}
+    trials = results("tuning")
 
     def plan(self, name, function, **settings):
+        if self.path.stem == "tuning" and name not in trials:  # its page counts the trials that are missing
+            return
         assert self.is_recorded(name, settings), f"{self.path.name} lacks {name!r} with the settings {settings}"
         planned.setdefault(self.path.stem, set()).add(name)
 
@@ -76,6 +84,39 @@ def test_the_stored_results_are_those_that_the_scripts_would_make(monkeypatch):
     if not find_spec("gensim"):
         planned["benchmark_hierarchies"].add("gensim")
     assert planned == {file: set(results(file)) for file in planned}
+
+
+@pytest.mark.parametrize(("task", "graph"), list(product(choice.SCORES, GRAPHS)))
+def test_every_model_is_to_get_equally_many_different_trials(task, graph):
+    sizes = set()
+    for arm in tuning_plan.ARMS:
+        trials = choice.Search(graph, task, arm).first_trials()
+        head_options = [tuple(name for name in trial.change if not hasattr(trial.recipe(), name)) for trial in trials]
+        assert len(set(zip(map(tuning_plan.Trial.recipe, trials), head_options, strict=True))) == len(trials), arm
+        sizes.add(sum(trial.seeds for trial in trials))
+    assert len(sizes) == 1
+
+
+def test_on_cora_the_three_best_trials_meet_again_and_the_earlier_wins_a_tie():
+    search = choice.Search("cora", "classify", "GAT")
+    first = search.first_trials()
+    scores = {trial.name: {"accuracy": position % 5 / 10} for position, trial in enumerate(first)}
+    finalists = search.finalists(scores)
+    assert [(trial.change, trial.seeds) for trial in finalists] == [(first[at].change, 4) for at in (4, 9, 14)]
+    assert search.winner(scores) is None
+    scores |= {trial.name: {"accuracy": score} for trial, score in zip(finalists, [0.1, 0.3, 0.1 + 0.2], strict=True)}
+    assert search.winner(scores) == finalists[1]
+
+
+def test_the_preset_of_each_finished_search_is_its_winner():
+    scores = results("tuning")
+    winners = [search.winner(scores) for search in choice.SEARCHES]
+    assert any(winners)
+    for winner in filter(None, winners):
+        arm = tuning_plan.ARMS[winner.arm]
+        if arm.manifold is None:  # the twin has no preset
+            preset = rh.datasets.preset(winner.graph, backbone=arm.backbone, task=winner.task, head=arm.head)
+            assert replace(preset, consistency=preset.consistency or None) == winner.recipe(), winner.name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

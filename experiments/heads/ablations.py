@@ -14,7 +14,7 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from experiments.shared.graph_internals import full_batch_step
-from experiments.shared.graphs import HEADS, KEPT_TEMPERATURE, Cell, load_graph, train
+from experiments.shared.graphs import HEADS, Cell, load_graph, train
 from experiments.shared.measure import in_new_process, mean_scores, median_seconds, peak_gigabytes
 from experiments.shared.study import Study
 
@@ -25,11 +25,6 @@ ROWS = HEADS | {
     "Random Maclaurin": {"head": "maclaurin"},
     "hyperbolic, no pooling": {"head": "linear"},
 }
-
-
-def cell_of(graph: str, row: str) -> Cell:
-    is_kept = graph == "airport" and row in ("BP", "HBP")
-    return Cell(graph, ROWS[row], temperature=KEPT_TEMPERATURE if is_kept else None)
 
 
 def scaled(rows: Tensor) -> Tensor:
@@ -101,7 +96,7 @@ def main() -> None:
     graphs = ["cora"] if study.quick else ["cora", "airport"]
     for graph in graphs:
         for row in ROWS:
-            cell = cell_of(graph, row)
+            cell = Cell(graph, ROWS[row])
             run = partial(measure, study, cell)
             if not study.quick:
                 run = partial(in_new_process, run)

@@ -53,7 +53,7 @@ def record(study: Study, model: str, task: str, graph: str) -> None:
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     for model in MODELS:
         record(study, model, *DISEASE)
     if study.quick:

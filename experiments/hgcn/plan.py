@@ -3,6 +3,7 @@
 from typing import Any
 
 import riemhbp as rh
+from experiments.tuning.plan import label_of
 
 Change = dict[str, Any]  # fields of the recipe, with their new values
 
@@ -49,10 +50,6 @@ KR_CHANGES: dict[tuple[str, str], list[Change]] = {
 def name_of(task: str, graph: str, arm: str, change: Change) -> str:
     """The key of a trial's result. The arm is a manifold, or ``"kr"``."""
     return f"{task}/{graph}/{arm}/{label_of(change)}"
-
-
-def label_of(change: Change) -> str:
-    return ", ".join(f"{name} {value}" for name, value in change.items()) or "the start"
 
 
 def recipe_of(task: str, graph: str, change: Change) -> rh.graph.Recipe:

@@ -1,17 +1,15 @@
 """Song et al.'s method exactly as they print it, on the public split."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import torch
 
 import riemhbp as rh
-from experiments.shared.graphs import load_graph
+from experiments.shared.graphs import GRAPHS, load_graph, shortened
 from experiments.shared.study import Study
 
 RESULTS_FILE = "as_printed"
-GRAPHS = ("cora", "airport")
 _SEEDS = 3
 
 
@@ -20,23 +18,23 @@ def over_seeds(study: Study, graph: str, seeds: int) -> dict[str, Any]:
     data = load_graph(study, graph)
     recipe = rh.graph.Recipe.paper(data)
     if study.quick:
-        recipe = replace(recipe, epochs=1, layers=1, hidden=8)
+        recipe = shortened(recipe)
     accuracies = []
     diverged = 0
     for seed in range(seeds):
         try:
-            model = rh.graph.classify(data, recipe=recipe, seed=seed).model
+            model = rh.graph.classify(data, recipe=recipe, seed=seed, device=study.device).model
         except rh.DivergenceError as error:
             model = error.model
             diverged += 1
         with torch.no_grad():
-            is_right = model.eval()(data).argmax(1) == data.y
+            is_right = model.eval()(data).argmax(1).cpu() == data.y
         accuracies.append(is_right[data.test_mask].double().mean().item())
     return {"accuracies": accuracies, "diverged": diverged}
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     for graph in GRAPHS[:1] if study.quick else GRAPHS:
         study.run(graph, partial(over_seeds, study, graph), seeds=1 if study.quick else _SEEDS)
 

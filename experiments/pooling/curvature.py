@@ -43,7 +43,7 @@ def draw(study: Study, curves: Curves) -> dict[str, Any]:
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     record(study, [cell(graph, c) for graph, c in product(CITATION_GRAPHS, CURVATURES)])
     curves = complete_curves(study.results())
     if curves:

@@ -1,26 +1,41 @@
-"""Song et al.'s Tables 6 and 7: heads and backbones on the full split."""
+"""Song et al.'s Tables 6 and 7: heads and backbones on the full split.
 
+The presets are tuned for few labels, so no row takes one. Each has its backbone's untuned start.
+"""
+
+from dataclasses import replace
 from itertools import product
 
+import riemhbp as rh
 from experiments.pooling.record import RESULTS_FILE, record
-from experiments.shared.graphs import CITATION_GRAPHS, HEADS, KEPT_TEMPERATURE, Cell
+from experiments.shared.graphs import CITATION_GRAPHS, HEADS, SMALL_GCNII, Cell
 from experiments.shared.study import Study
+from experiments.tuning.plan import starting_recipe
 
 # The backbone and the head of each row.
 ROWS = [*product(("gcn", "gcnii", "transformer"), HEADS), ("gat", "softmax"), ("sage", "softmax")]
-# Of the bilinear head's cells, only these have the temperature that `classify` chooses.
-_AT_CHOSEN_TEMPERATURE = [("gcnii", "HBP", "cora")]
+# GCNII's start underfits with softmax, which would flatter the other heads. So one more row has its presets' decay.
+LESS_DECAY = "softmax, input decay 1e-4"
+ROWS.insert(ROWS.index(("gcnii", "softmax")) + 1, ("gcnii", LESS_DECAY))
 
 
 def cell(backbone: str, head: str, graph: str) -> Cell:
-    is_kept = head in ("BP", "HBP") and (backbone, head, graph) not in _AT_CHOSEN_TEMPERATURE
-    return Cell(graph, HEADS[head], backbone, split="full", temperature=KEPT_TEMPERATURE if is_kept else None)
+    if head == LESS_DECAY:
+        return Cell(graph, HEADS["softmax"], backbone, split="full", changes={"input_decay": 1e-4})
+    return Cell(graph, HEADS[head], backbone, split="full")
+
+
+def untuned(cell: Cell) -> rh.graph.Recipe:
+    start = starting_recipe(cell.graph, cell.task, cell.backbone)
+    if cell.backbone == "gcnii":
+        start = replace(start, **SMALL_GCNII)
+    return replace(start, **cell.changes)
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     for_each_graph = product(CITATION_GRAPHS, ROWS)
-    record(study, [cell(backbone, head, graph) for graph, (backbone, head) in for_each_graph])
+    record(study, [cell(backbone, head, graph) for graph, (backbone, head) in for_each_graph], untuned)
 
 
 if __name__ == "__main__":

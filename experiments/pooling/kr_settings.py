@@ -16,7 +16,7 @@ ROWS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     record(study, [Cell(graph, options) for graph, options in product(CITATION_GRAPHS, ROWS.values())])
 
 

@@ -27,7 +27,7 @@ def cell(model: str, graph: str, task: str) -> Cell:
 
 
 def main() -> None:
-    study = Study(RESULTS_FILE, __doc__)
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
     record(study, [cell(model, graph, task) for model, graph, task in product(MODELS, GRAPHS, TASKS)])
 
 

@@ -18,8 +18,7 @@ HEADS: dict[str, dict[str, Any]] = {
     "HBP-KR": {},
 }
 
-# Some cells of the bilinear head keep the modules' temperature, although `classify` would choose a lower one.
-KEPT_TEMPERATURE = 0.1
+SMALL_GCNII: dict[str, Any] = {"layers": 16, "hidden": 64}
 
 # With --quick, every graph is replaced by this much of the digits.
 _QUICK_CLASSES = 3
@@ -37,7 +36,7 @@ class Cell:
         task: ``"classify"`` or ``"link"``.
         split: ``"public"`` or ``"full"``.
         default_size: Whether GCNII has its preset's size. Otherwise it has 16 layers of 64, which trains faster.
-        temperature: In the place of the one that ``classify`` would choose. The tables mark such a cell.
+        changes: Fields of the recipe, with their values in this cell alone.
     """
 
     graph: str
@@ -46,25 +45,32 @@ class Cell:
     task: str = "classify"
     split: str = "public"
     default_size: bool = False
-    temperature: float | None = None
+    changes: dict[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         """The key of its result."""
         size = "default" if self.default_size else "small"
-        options = ", ".join(f"{key} {value}" for key, value in sorted(self.options.items()))
+        options = ", ".join(f"{key} {value}" for key, value in sorted((self.options | self.changes).items()))
         return "/".join([self.task, self.graph, self.split, size, self.backbone, options or "kr"])
 
-    def recipe(self, quick: bool) -> rh.graph.Recipe:
-        head = self.options.get("head", "kr")
-        preset = rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task, head=head)
-        if self.temperature is not None:
-            preset = replace(preset, temperature=self.temperature)
-        if quick:
-            return replace(preset, epochs=1, layers=1, hidden=8)
+    @property
+    def head(self) -> str:
+        return self.options.get("head", "kr")
+
+    def preset(self) -> rh.graph.Recipe:
+        preset = rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task, head=self.head)
         if self.backbone == "gcnii" and not self.default_size:
-            return replace(preset, layers=16, hidden=64)
-        return preset
+            preset = replace(preset, **SMALL_GCNII)
+        return replace(preset, **self.changes)
+
+    def recipe(self, quick: bool) -> rh.graph.Recipe:
+        return shortened(self.preset()) if quick else self.preset()
+
+
+def shortened(recipe: rh.graph.Recipe) -> rh.graph.Recipe:
+    """For ``--quick``."""
+    return replace(recipe, epochs=1, layers=1, hidden=8)
 
 
 def load_graph(study: Study, name: str, split: str = "public") -> Data:
@@ -90,7 +96,7 @@ def train(study: Study, cell: Cell, recipe: dict[str, Any], seed: int) -> Any:
     """One run of a cell. The recipe comes as a dictionary, because it is recorded with the result."""
     data = load_graph(study, cell.graph, cell.split)
     task = rh.graph.classify if cell.task == "classify" else rh.graph.predict_links
-    return task(data, recipe=rh.graph.Recipe(**recipe), seed=seed, **cell.options)
+    return task(data, recipe=rh.graph.Recipe(**recipe), seed=seed, device=study.device, **cell.options)
 
 
 def classify(data: Data, graph: str, recipe: dict[str, Any], seeds: int, **options: Any) -> dict[str, Any]:

@@ -34,18 +34,21 @@ class Study:
     Args:
         name: The file's name, without ``.json``.
         description: What the script's ``--help`` says.
+        takes_device: Whether the script has the option ``--device``.
 
     Attributes:
         quick: Whether the script should use tiny input, only to check that it works.
         data_root: A folder in which to look for data before downloading it.
+        device: Where to train. It is recorded with the environment, and is no setting.
         path: The file of results.
     """
 
-    def __init__(self, name: str, description: str | None) -> None:
-        arguments = _parse_arguments(description)
+    def __init__(self, name: str, description: str | None, takes_device: bool = False) -> None:
+        arguments = _parse_arguments(description, takes_device)
         arguments.out.mkdir(parents=True, exist_ok=True)
         self.quick: bool = arguments.quick
         self.data_root: str | None = arguments.data_root
+        self.device: str = arguments.device if takes_device else "cpu"
         self.path: Path = arguments.out / f"{name}.json"
         self._only: str = arguments.only
         self._again: bool = arguments.again
@@ -63,7 +66,8 @@ class Study:
 
         summary = {key: value for key, value in result.items() if key != "runs"}
         print(name, json.dumps(summary), flush=True)
-        self._store(name, {"settings": settings, "result": result, "seconds": seconds, "environment": _environment()})
+        environment = _environment(self.device)
+        self._store(name, {"settings": settings, "result": result, "seconds": seconds, "environment": environment})
 
     def is_recorded(self, name: str, settings: dict[str, Any]) -> bool:
         """Whether the file holds a run of this name with these settings."""
@@ -98,13 +102,23 @@ class Study:
                 stream.write(text.encode())
 
 
-def _parse_arguments(description: str | None) -> argparse.Namespace:
+def results(study: str) -> dict[str, Any]:
+    """The result of each run in a study's stored file, by the run's name. A study that has not run has none."""
+    path = RESULTS / f"{study}.json"
+    if not path.exists():
+        return {}
+    return {name: entry["result"] for name, entry in json.loads(path.read_text()).items()}
+
+
+def _parse_arguments(description: str | None, takes_device: bool) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data-root", help="a folder to look in before downloading")
     parser.add_argument("--only", default="", help="a regular expression that selects runs by name")
     parser.add_argument("--again", action="store_true", help="repeat runs that are already recorded")
     parser.add_argument("--quick", action="store_true", help="tiny input, to check the script; needs --out")
     parser.add_argument("--out", type=Path, default=RESULTS, help="the folder for results")
+    if takes_device:
+        parser.add_argument("--device", default="cpu", help="where to train: cpu or cuda")
     arguments = parser.parse_args()
     arguments.out = arguments.out.resolve()
     if arguments.quick and arguments.out == RESULTS:
@@ -132,6 +146,9 @@ def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
     return json.loads(json.dumps(settings), object_hook=without_none)
 
 
-def _environment() -> dict[str, Any]:
+def _environment(device: str) -> dict[str, Any]:
     versions = {package: version(package) for package in _PACKAGES}
-    return {"python": platform.python_version(), **versions, "threads": torch.get_num_threads()}
+    environment = {"python": platform.python_version(), **versions, "threads": torch.get_num_threads()}
+    if device != "cpu":
+        environment["gpu"] = torch.cuda.get_device_name(device)
+    return environment

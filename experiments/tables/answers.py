@@ -7,7 +7,8 @@ from typing import Any
 from experiments.answers.index import DEPTH_EDGES
 from experiments.answers.record import RUNS
 from experiments.benchmarks.questions import SIMILAR_NAMES
-from experiments.tables.sources import Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, percent
 
 _IS_A_COLUMNS = {
     "map": "MAP",

@@ -3,7 +3,8 @@
 from typing import Any
 
 from experiments.benchmarks.start_up import BASELINE
-from experiments.tables.sources import NOT_RUN, Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import NOT_RUN, Rows, percent
 
 
 def hierarchy_speed() -> Rows:
@@ -31,7 +32,7 @@ def growth() -> Rows:
     runs = results("benchmark_growth")
     small = runs["tenfold"]["small"]
     yield ["Nodes", "(node, ancestor) pairs", "CPU seconds", "Against the first row", "Peak GB", "MAP"]
-    for run in (small, runs["tenfold"]["large"]):
+    for run in (small, runs["tenfold"]["large"], runs["largest"]):
         yield [
             f"{run['nodes']:,}",
             f"{run['pairs']:,}",

@@ -2,7 +2,8 @@
 
 from experiments.classifier.glosses import ARMS, DIMS, HIERARCHY_WEIGHTS, SHOTS
 from experiments.heads.multi_label import MODELS, TASKS
-from experiments.tables.sources import Rows, mean_and_std, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, mean_and_std, percent
 
 _SCORES = ["Accuracy", "Tree distance", "Of mistakes", "Precision at 5"]
 _WITH_NEAREST_RULE = ("logistic", "taxonomy")

@@ -1,7 +1,8 @@
 """The tables of embedded distances."""
 
 from experiments.distances import distortion, new_points, scale
-from experiments.tables.sources import Rows, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows
 
 
 def _figure(value: float) -> str:

@@ -4,8 +4,9 @@ from typing import Any
 
 from experiments.hgcn import comparison, plan
 from experiments.pooling.record import RESULTS_FILE as POOLING_FILE
+from experiments.shared.study import results
 from experiments.tables.pooling import TITLES
-from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std, results
+from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std
 
 _SCORES = {"classify": "accuracy", "link": "auroc"}
 _TASK_TITLES = {"classify": "nodes", "link": "links"}

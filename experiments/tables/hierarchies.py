@@ -6,7 +6,8 @@ The nouns' training time stands only in the speed benchmark's table, so that the
 from typing import Any
 
 from experiments.hierarchies.retrieval import MAMMALS, SOURCES
-from experiments.tables.sources import QUOTED, Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import QUOTED, Rows, percent
 
 
 def ranking(run: dict[str, float]) -> str:

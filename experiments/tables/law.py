@@ -4,8 +4,9 @@ from typing import Any
 
 from experiments.benchmarks.paper import RUNS
 from experiments.hierarchies.law import COLUMNS, SOURCES, VARIANTS
+from experiments.shared.study import results
 from experiments.tables.hierarchies import ranking, subtree_rows
-from experiments.tables.sources import QUOTED, Rows, results
+from experiments.tables.sources import QUOTED, Rows
 
 
 def _cost(run: dict[str, Any]) -> list[str]:

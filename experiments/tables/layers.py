@@ -1,6 +1,7 @@
 """The tables of the layers and losses."""
 
-from experiments.tables.sources import Rows, mean_and_std, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, mean_and_std, percent
 
 _LINEAR_LAYERS = {
     "nn.Linear": "`nn.Linear`",

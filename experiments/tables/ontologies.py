@@ -1,7 +1,8 @@
 """The table of hierarchies with many parents, and of chains."""
 
 from experiments.hierarchies.ontologies import DIMS, SHAPES
-from experiments.tables.sources import Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, percent
 
 
 def ontologies() -> Rows:

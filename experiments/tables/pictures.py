@@ -1,6 +1,7 @@
 """The table of the page's speed."""
 
-from experiments.tables.sources import Rows, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows
 
 _TITLES = {
     "drag": "Dragging",

@@ -3,7 +3,8 @@
 from typing import Any
 
 from experiments.placement.term_data import SETS
-from experiments.tables.sources import Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, percent
 
 _TITLES = {
     "environment": "Environment",

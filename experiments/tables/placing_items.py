@@ -1,6 +1,7 @@
 """The tables on classifying items."""
 
-from experiments.tables.sources import Rows, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows, percent
 
 _PER_CLASS = {0: "none", 1: "1", 5: "up to 5"}
 _METHODS = {

@@ -3,7 +3,8 @@
 from experiments.pooling import as_printed, curvature, full_split, kr_settings, public_split
 from experiments.pooling.record import RESULTS_FILE
 from experiments.shared.graphs import CITATION_GRAPHS, GRAPHS, Cell
-from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std, percent, results
+from experiments.shared.study import results
+from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std, percent
 
 TITLES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed", "airport": "Airport", "disease": "Disease"}
 
@@ -18,9 +19,7 @@ def _beside_quoted(cells: list[Cell], score: str, quoted: dict[str, str]) -> lis
     texts = []
     for cell in cells:
         text = mean_and_std(runs[cell.name], score) if cell.name in runs else NOT_RUN
-        if cell.temperature is not None:
-            text += " †"
-        if cell.graph in quoted:
+        if quoted.get(cell.graph):
             text += f"<br>({quoted[cell.graph]})"
         texts.append(text)
     return texts
@@ -46,7 +45,7 @@ def public_split_table(score: str) -> Rows:
 def as_printed_table() -> Rows:
     runs = results(as_printed.RESULTS_FILE)
     yield ["HBP-KR as printed", "Each seed's accuracy", "Seeds that diverge"]
-    for graph in as_printed.GRAPHS:
+    for graph in GRAPHS:
         yield [TITLES[graph], ", ".join(map(percent, runs[graph]["accuracies"])), str(runs[graph]["diverged"])]
 
 

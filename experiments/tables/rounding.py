@@ -3,7 +3,8 @@
 from typing import Any
 
 from experiments.benchmarks.accuracy import RADII
-from experiments.tables.sources import Rows, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows
 
 _CASES = {
     "lorentz/float32": "Lorentz, float32",

@@ -1,24 +1,13 @@
-"""What the tables are made from: our results, the papers' figures, and the ways to write a score."""
+"""What the tables are made from: the papers' figures, and the ways to write a score."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-from experiments.shared.study import RESULTS
 
 QUOTED = json.loads(Path(__file__).with_name("quoted.json").read_text("utf-8"))
 NOT_RUN = "not run"
 # A table is a function that yields its header and then its rows.
 Rows = Iterator[list[str]]
-
-
-def results(study: str) -> dict[str, Any]:
-    """The result of each run in a study's file, by the run's name. A study that has not run has none."""
-    path = RESULTS / f"{study}.json"
-    if not path.exists():
-        return {}
-    return {name: entry["result"] for name, entry in json.loads(path.read_text()).items()}
 
 
 def percent(fraction: float, decimals: int = 1) -> str:

@@ -1,6 +1,7 @@
 """The tables of ``update``."""
 
-from experiments.tables.sources import Rows, results
+from experiments.shared.study import results
+from experiments.tables.sources import Rows
 
 _IN_A_ROW = " in a row"
 

@@ -1,10 +1,10 @@
 """The trials that the presets are chosen from. Each is a small change to a starting recipe.
 
-On GCNII, the KR head and the softmax baseline get equally many trials on each graph.
+On each graph and task, every model is to get equally many trials, with equally many seeds.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 import riemhbp as rh
 from experiments.shared.graphs import CITATION_GRAPHS
@@ -12,13 +12,44 @@ from experiments.shared.graphs import CITATION_GRAPHS
 # Fields of the recipe, or options of the head, with their new values.
 Change = dict[str, Any]
 
-# The backbone and the head of each arm, which is a model that is tuned.
+
+class Arm(NamedTuple):
+    """A model that is tuned. ``kind`` names its lists of changes."""
+
+    backbone: str
+    head: str
+    kind: str
+    manifold: str | None = None
+
+
 ARMS = {
-    "kr": ("gcnii", "kr"),
-    "softmax": ("gcnii", "softmax"),
-    "bilinear": ("gcnii", "bilinear"),
-    "baseline": ("gcn", "softmax"),
+    "HBP-KR": Arm("gcnii", "kr", "kr"),
+    "HBP": Arm("gcnii", "bilinear", "bilinear"),
+    "GCNII": Arm("gcnii", "softmax", "softmax"),
+    "GCN": Arm("gcn", "softmax", "two layers"),
+    "GAT": Arm("gat", "softmax", "two layers"),
+    "SAGE": Arm("sage", "softmax", "two layers"),
+    "Transformer": Arm("transformer", "softmax", "two layers"),
+    "HGCN": Arm("hgcn", "mlr", "hgcn"),
+    "HGCN's Euclidean twin": Arm("hgcn", "mlr", "hgcn", manifold="euclidean"),
 }
+
+# The starts are changes to `Recipe`'s defaults, and the same under every head.
+_UNREGULARISED = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
+_START: dict[str, Change] = {
+    "citeseer": {"dropout": 0.7},
+    "airport": {**_UNREGULARISED, "features": "standard", "lr": 0.003, "epochs": 400, "patience": 200},
+}
+_GCNII_START: dict[str, Change] = {  # On the citation graphs, Chen et al. 2020's, but for the width and Cora's depth.
+    "cora": {"layers": 32},
+    "citeseer": {"layers": 32, "theta": 0.6, "input_dropout": 0.7},
+    "pubmed": {"layers": 16, "theta": 0.4, "input_dropout": 0.5, "dropout": 0.5, "layer_decay": 5e-4},
+    "airport": {"layers": 4, "alpha": 0.8, "theta": 1.5},
+}
+_HGCN_START = {"epochs": 200, "patience": 200}
+_LINK_START = {**_UNREGULARISED, "features": "standard", "epochs": 300, "patience": 100}
+_WORD_LINK_START = {"features": "unit", "input_dropout": 0.8}
+_GCNII_LINK_START = {"layers": 4, "alpha": 0.2}
 
 # Changes to one thing at a time, on every graph but PubMed.
 LINK_CHANGES: list[Change] = [
@@ -29,28 +60,8 @@ LINK_CHANGES: list[Change] = [
     {"dropout": 0.2},
     {"epochs": 800, "patience": 300},
 ]
-_FOR_BOTH_HEADS: list[Change] = [{}, {"consistency": 1.0}, {"consistency": 3.0}, {"hidden": 128, "layers": 8}]
-BASIC_CHANGES: dict[str, list[Change]] = {
-    "kr": [
-        *_FOR_BOTH_HEADS,
-        {"temperature": 0.05},
-        {"temperature": 0.2},
-        {"learn_curvature": True},
-        {"max_radius": 0.5},
-        {"centroid_start": True},
-        {"unlabelled_kr": True},
-    ],
-    "softmax": [
-        *_FOR_BOTH_HEADS,
-        {"lr": 0.005},
-        {"dropout": 0.3},
-        {"input_dropout": 0.8},
-        {"input_decay": 1e-4},
-        {"layer_decay": 1e-3},
-        {"alpha": 0.2},
-    ],
-}
-GCN_CHANGES: list[Change] = [
+_FOR_GCNII: list[Change] = [{}, {"consistency": 3.0}, {"hidden": 128, "layers": 8}]
+_FOR_FEW_LAYERS: list[Change] = [
     {},
     {"consistency": 1.0},
     {"input_dropout": 0.8},
@@ -62,13 +73,65 @@ GCN_CHANGES: list[Change] = [
     {"hidden": 16},
     {"input_dropout": 0.8, "consistency": 1.0},
 ]
+BASIC_CHANGES: dict[str, list[Change]] = {
+    "kr": [
+        *_FOR_GCNII,
+        {"consistency": 1.0},
+        {"temperature": 0.05},
+        {"temperature": 0.2},
+        {"learn_curvature": True},
+        {"max_radius": 0.5},
+        {"centroid_start": True},
+        {"unlabelled_kr": True},
+    ],
+    "bilinear": [
+        *_FOR_GCNII,
+        {"consistency": 0.5},
+        {"temperature": 0.01},
+        {"temperature": 0.05},
+        {"temperature": 0.2},
+        {"input_decay": 1e-4},
+        {"lr": 0.005},
+        {"alpha": 0.2},
+    ],
+    "softmax": [
+        *_FOR_GCNII,
+        {"lr": 0.005},
+        {"dropout": 0.3},
+        {"consistency": 1.0},
+        {"input_dropout": 0.8},
+        {"input_decay": 1e-4},
+        {"layer_decay": 1e-3},
+        {"alpha": 0.2},
+    ],
+    "two layers": _FOR_FEW_LAYERS,
+    "hgcn": _FOR_FEW_LAYERS,
+}
+# Airport's start has this rate already, so the trial takes the other graphs' rate.
+_LOW_RATE = {"lr": 0.003}
+_AIRPORT_RATE = {"lr": 0.01}
 
-# Cora and CiteSeer also get a finer search, around the basic changes that help. Each of its trials includes the
-# graph's change below.
-FINE_SEARCH_BASE: dict[str, Change] = {"cora": {}, "citeseer": {"dropout": 0.3}}
+# Cora and CiteSeer also get a finer search, around the basic changes that help. On CiteSeer, each of its trials
+# includes the base, and the base alone is one more.
+CITESEER_BASE: Change = {"dropout": 0.3}
+CITESEER_BASE_ALONE: dict[str, Change] = {
+    "kr": {},
+    "bilinear": {},
+    # These kinds have had the base among their basic changes.
+    "softmax": {"consistency": 1.0},
+    "two layers": {"features": "unit"},
+    "hgcn": {"features": "unit"},
+}
+_UNIT_ROWS = {"features": "unit", "input_dropout": 0.8}
+_DEEP_HGCN = {"features": "unit", "input_dropout": 0.7, "layers": 4, "alpha": 0.1, "theta": 0.1, "dropout": 0.3}
+_FINE_FOR_FEW_LAYERS: list[Change] = [
+    {"consistency": 2.0},
+    {"consistency": 1.0, "input_decay": 1e-4},
+    {**_UNIT_ROWS, "consistency": 1.0},
+    {**_UNIT_ROWS, "consistency": 3.0, "input_decay": 0.002},
+]
 FINE_CHANGES: dict[str, list[Change]] = {
     "kr": [
-        {},
         {"temperature": 0.35},
         {"temperature": 0.6},
         {"input_decay": 1e-4},
@@ -76,8 +139,15 @@ FINE_CHANGES: dict[str, list[Change]] = {
         {"temperature": 0.35, "consistency": 10.0},
         {"temperature": 0.2, "hidden": 256, "layers": 8},
     ],
+    "bilinear": [
+        {"consistency": 1.0},
+        {"consistency": 2.0},
+        {"temperature": 0.05, "consistency": 1.0},
+        {"temperature": 0.2, "consistency": 1.5},
+        {"temperature": 0.2, "consistency": 3.0},
+        {"input_decay": 1e-4, "consistency": 1.0},
+    ],
     "softmax": [
-        {},
         {"lr": 0.02},
         {"alpha": 0.15},
         {"input_decay": 2e-4},
@@ -85,11 +155,15 @@ FINE_CHANGES: dict[str, list[Change]] = {
         {"consistency": 0.3},
         {"hidden": 256, "layers": 8},
     ],
-    "bilinear": [{}, {"consistency": 1.0}],
+    "two layers": [*_FINE_FOR_FEW_LAYERS, {"consistency": 1.0, "layers": 3}, {"consistency": 1.0, "hidden": 128}],
+    "hgcn": [*_FINE_FOR_FEW_LAYERS, {**_DEEP_HGCN, "consistency": 1.0}, {**_DEEP_HGCN, "consistency": 2.0}],
 }
 
-# On Cora the best trials are close, so each head's best and two settings near it are compared with four seeds.
-FOUR_SEED_CHANGES: dict[str, list[Change]] = {
+# On Cora the best trials are close, so three settings are compared again with four seeds. For these kinds they are the
+# best trial and two near it. For the others they are the three best trials.
+FINALISTS = 3
+FINALIST_SEEDS = 4
+CHOSEN_FINALISTS: dict[str, list[Change]] = {
     "kr": [
         {"temperature": 0.2, "consistency": 3.0},
         {"temperature": 0.2, "consistency": 1.5},
@@ -104,9 +178,11 @@ FOUR_SEED_CHANGES: dict[str, list[Change]] = {
 
 # PubMed gets fewer trials, because its runs are long.
 PUBMED_CHANGES: dict[str, list[Change]] = {
-    "baseline": GCN_CHANGES[:4],
     "kr": [{}, {"consistency": 1.0}, {"temperature": 0.3}, {"temperature": 0.2, "consistency": 3.0}],
+    "bilinear": [{}, {"consistency": 1.0}, {"temperature": 0.03}, {"temperature": 0.2}],
     "softmax": [{}, {"consistency": 1.0}, {"dropout": 0.3}, {"input_decay": 1e-4}],
+    "two layers": _FOR_FEW_LAYERS[:4],
+    "hgcn": _FOR_FEW_LAYERS[:4],
 }
 PUBMED_LINK_CHANGES: list[Change] = [{}, {"input_dropout": 0.3}, {"input_dropout": 0.3, "epochs": 800, "patience": 300}]
 
@@ -122,48 +198,45 @@ class Trial:
     @property
     def name(self) -> str:
         """The key of its result."""
-        label = ", ".join(f"{name} {value}" for name, value in self.change.items()) or "preset"
-        if self.seeds == 4:
-            label += ", four seeds"
-        return f"{self.task}/{self.graph}/{self.arm}/{label}"
+        name = f"{self.task}/{self.graph}/{self.arm}/{label_of(self.change)}"
+        return f"{name}, four seeds" if self.seeds == FINALIST_SEEDS else name
+
+    def recipe(self) -> rh.graph.Recipe:
+        """The start, with those of the changes that are fields of a recipe."""
+        names = {field.name for field in fields(rh.graph.Recipe)}
+        changes = {name: value for name, value in self.change.items() if name in names}
+        return replace(starting_recipe(self.graph, self.task, ARMS[self.arm].backbone), **changes)
+
+
+def label_of(change: Change) -> str:
+    return ", ".join(f"{name} {value}" for name, value in change.items()) or "the start"
 
 
 def starting_recipe(graph: str, task: str, backbone: str) -> rh.graph.Recipe:
-    """The preset, with its untuned value in each field that the trials choose."""
-    preset = rh.datasets.preset(graph, backbone=backbone, task=task)
-    recipe = replace(preset, temperature=None, consistency=None)
-    if task == "classify" and graph == "citeseer":
-        return replace(recipe, dropout=0.7)
-    if task == "link" and graph == "airport":
-        return replace(recipe, epochs=300, patience=100, input_dropout=0.0, lr=0.01)
-    if task == "link" and graph in CITATION_GRAPHS:
-        return replace(recipe, epochs=300, patience=100, input_dropout=0.8)
-    return recipe
+    if task == "link":
+        settings = _LINK_START | (_WORD_LINK_START if graph in CITATION_GRAPHS else {})
+        by_backbone = {"gcnii": _GCNII_LINK_START}
+    else:
+        settings = _START.get(graph, {})
+        by_backbone = {"gcnii": _GCNII_START[graph], "hgcn": _HGCN_START}
+    return rh.graph.Recipe(backbone=backbone, **settings | by_backbone.get(backbone, {}))
 
 
-def trials(graph: str) -> list[Trial]:
-    planned = _link_trials(graph) + _classification_trials(graph)
-    by_name = {trial.name: trial for trial in planned}  # on Cora, both searches hold the unchanged start
-    return list(by_name.values())
+def first_trials(graph: str, task: str, arm: str) -> list[Trial]:
+    """All but the finalists."""
+    if task == "link":
+        changes = PUBMED_LINK_CHANGES if graph == "pubmed" else LINK_CHANGES
+    else:
+        changes = _classification_changes(graph, ARMS[arm].kind)
+    return [Trial(graph, task, arm, change) for change in changes]
 
 
-def _link_trials(graph: str) -> list[Trial]:
-    changes = PUBMED_LINK_CHANGES if graph == "pubmed" else LINK_CHANGES
-    planned = []
-    for arm in ("kr", "baseline"):
-        planned += [Trial(graph, "link", arm, change) for change in changes]
-    return planned
-
-
-def _classification_trials(graph: str) -> list[Trial]:
-    basic = PUBMED_CHANGES if graph == "pubmed" else {"baseline": GCN_CHANGES, **BASIC_CHANGES}
-    planned = []
-    for arm, changes in basic.items():
-        planned += [Trial(graph, "classify", arm, change) for change in changes]
-    if graph in FINE_SEARCH_BASE:
-        for arm, changes in FINE_CHANGES.items():
-            planned += [Trial(graph, "classify", arm, FINE_SEARCH_BASE[graph] | change) for change in changes]
+def _classification_changes(graph: str, kind: str) -> list[Change]:
+    if graph == "pubmed":
+        return PUBMED_CHANGES[kind]
+    if graph == "airport":
+        return [_AIRPORT_RATE if change == _LOW_RATE else change for change in BASIC_CHANGES[kind]]
     if graph == "cora":
-        for arm, changes in FOUR_SEED_CHANGES.items():
-            planned += [Trial(graph, "classify", arm, change, seeds=4) for change in changes]
-    return planned
+        return BASIC_CHANGES[kind] + FINE_CHANGES[kind]
+    fine_changes = [CITESEER_BASE_ALONE[kind], *FINE_CHANGES[kind]]
+    return BASIC_CHANGES[kind] + [CITESEER_BASE | change for change in fine_changes]

@@ -1,23 +1,23 @@
 """Run the trials that the graph presets are chosen from. They are scored on validation data only."""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from functools import partial
 
-import riemhbp as rh
-from experiments.shared.graphs import GRAPHS
 from experiments.shared.study import Study
 from experiments.tuning import plan
+from experiments.tuning.choice import SEARCHES
 from experiments.tuning.validation import validate_classifier, validate_links
 
-# A change to one of these goes into the recipe. Any other is recorded beside the recipe, as an option of the trial.
-RECIPE_FIELDS = {field.name for field in fields(rh.graph.Recipe)} - {"temperature", "consistency"}
+RESULTS_FILE = "tuning"
 
 
 def record(study: Study, trial: plan.Trial) -> None:
-    backbone, head = plan.ARMS[trial.arm]
-    recipe_changes = {name: value for name, value in trial.change.items() if name in RECIPE_FIELDS}
-    options = {name: value for name, value in trial.change.items() if name not in RECIPE_FIELDS}
-    recipe = replace(plan.starting_recipe(trial.graph, trial.task, backbone), **recipe_changes)
+    """The temperature and the consistency loss are recorded beside the recipe, with the options that it lacks."""
+    recipe = replace(trial.recipe(), temperature=None, consistency=None)
+    options = {name: value for name, value in trial.change.items() if getattr(recipe, name, None) is None}
+    arm = plan.ARMS[trial.arm]
+    if arm.manifold is not None:
+        options["manifold"] = arm.manifold
     seeds = trial.seeds
     if study.quick:
         recipe = replace(recipe, epochs=1)
@@ -25,14 +25,15 @@ def record(study: Study, trial: plan.Trial) -> None:
 
     validate = validate_links if trial.task == "link" else validate_classifier
     run = partial(validate, study, trial.graph, "public")
-    study.run(trial.name, run, recipe=asdict(recipe), seeds=seeds, head=head, **options)
+    study.run(trial.name, run, recipe=asdict(recipe), seeds=seeds, head=arm.head, **options)
 
 
 def main() -> None:
-    study = Study("tuning", __doc__)
-    graphs = ["digits"] if study.quick else GRAPHS
-    for graph in graphs:
-        for trial in plan.trials(graph):
+    study = Study(RESULTS_FILE, __doc__, takes_device=True)
+    for search in [SEARCHES[0], SEARCHES[-1]] if study.quick else SEARCHES:
+        for trial in search.first_trials():
+            record(study, trial)
+        for trial in search.finalists(study.results()):
             record(study, trial)
 
 

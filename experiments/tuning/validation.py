@@ -14,6 +14,7 @@ from experiments.shared.graphs import load_graph
 from experiments.shared.measure import mean_scores
 from experiments.shared.study import Study
 from riemhbp._runtime.randomness import seeded
+from riemhbp.graph._nodes._automatic import settled
 from riemhbp.graph._nodes._consistency import ROWS, Consistency
 from riemhbp.graph._nodes._objective import FullBatch
 from riemhbp.graph._nodes._scores import accuracy_of, scores_of
@@ -26,19 +27,19 @@ def validate_classifier(
     study: Study, graph: str, split: str, recipe: dict[str, Any], seeds: int, **options: Any
 ) -> dict[str, Any]:
     """The mean scores of node classification, and those of each seed. The options are ``_classify_once``'s."""
-    data = load_graph(study, graph, split)
+    data = load_graph(study, graph, split).clone().to(study.device)
     runs = [_classify_once(data, rh.graph.Recipe(**recipe), FIRST_SEED + run, **options) for run in range(seeds)]
     return {**mean_scores(runs), "runs": runs}
 
 
 def validate_links(
-    study: Study, graph: str, split: str, recipe: dict[str, Any], seeds: int, head: str
+    study: Study, graph: str, split: str, recipe: dict[str, Any], seeds: int, **options: Any
 ) -> dict[str, Any]:
     """The mean AUROC of link prediction, and that of each seed."""
     data = load_graph(study, graph, split)
     runs = []
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        run = rh.graph.predict_links(data, recipe=rh.graph.Recipe(**recipe), seed=seed, head=head)
+        run = rh.graph.predict_links(data, recipe=rh.graph.Recipe(**recipe), seed=seed, device=study.device, **options)
         runs.append({"auroc": run.validation_auroc, "epoch": run.epoch})
     return {**mean_scores(runs), "runs": runs}
 
@@ -62,7 +63,9 @@ def _classify_once(
     """
     training = nodes_in(data.train_mask)
     validation = nodes_in(data.val_mask)
-    with seeded(seed):
+    labels = data.y.cpu()
+    head_options.setdefault("temperature", settled(recipe, head, data.y[training]).temperature)
+    with seeded(seed, data.x.device):
         model = untrained_model(data, recipe, head, **head_options)
         if centroid_start:
             model.classifier.proxies.set_to_centroids(model.points(data)[training], data.y[training])
@@ -72,12 +75,12 @@ def _classify_once(
         def steps_of(epoch: int) -> list[Callable[[], Tensor]]:
             return [partial(loss_of, epoch)]
 
-        accuracy = partial(accuracy_of, model, objective, validation, data.y)
+        accuracy = partial(accuracy_of, model, objective, validation.cpu(), labels)
         progress = fit(model, steps_of, accuracy, None)
 
     with torch.no_grad():
         features = model.backbone(model._inputs(data))[validation]
-        scores = scores_of(model, features, data.y[validation], seed)
+        scores = scores_of(model, features, labels[validation.cpu()], seed)
     return {**scores, "epoch": progress.epoch}
 
 
@@ -87,11 +90,11 @@ def _training_loss(
     """A function from the epoch to its loss: that of the training nodes, plus the terms on random nodes."""
     classifier = model.classifier
     inputs = model._inputs(data)
-    consistency_loss = Consistency(len(data.x), class_count(data), consistency, model.recipe.epochs)
+    consistency_loss = Consistency(len(data.x), class_count(data), consistency, model.recipe.epochs).to(data.x.device)
 
     def loss_of(epoch: int) -> Tensor:
         features = model.backbone(inputs)
-        random_nodes = torch.randperm(len(data.x))[:ROWS]
+        random_nodes = torch.randperm(len(data.x), device=data.x.device)[:ROWS]
         loss = classifier.loss(features[data.train_mask], data.y[data.train_mask])
         if unlabelled_kr:
             loss = loss + classifier.head.penalty(features[random_nodes])

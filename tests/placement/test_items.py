@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 
 import riemhbp as rh
-from experiments.tables.sources import results
+from experiments.shared.study import results
 from riemhbp.placement._items import _proxies, _wording
 from riemhbp.placement._items._ranker import USUAL_WEIGHTS
 from tests import stand_in
