@@ -3,12 +3,11 @@
 The presets are tuned for few labels, so no row takes one. Each has its backbone's untuned start.
 """
 
-from dataclasses import replace
 from itertools import product
 
 import riemhbp as rh
 from experiments.pooling.record import RESULTS_FILE, record
-from experiments.shared.graphs import CITATION_GRAPHS, HEADS, SMALL_GCNII, Cell
+from experiments.shared.graphs import CITATION_GRAPHS, HEADS, Cell
 from experiments.shared.study import Study
 from experiments.tuning.plan import starting_recipe
 
@@ -26,10 +25,7 @@ def cell(backbone: str, head: str, graph: str) -> Cell:
 
 
 def untuned(cell: Cell) -> rh.graph.Recipe:
-    start = starting_recipe(cell.graph, cell.task, cell.backbone)
-    if cell.backbone == "gcnii":
-        start = replace(start, **SMALL_GCNII)
-    return replace(start, **cell.changes)
+    return cell.adjusted(starting_recipe(cell.graph, cell.task, cell.backbone))
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 The named graphs' GCN and presets are those of ``pooling.public_split``. On the other graphs, the GCN is tuned here.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch_geometric.data import Data
 
 import riemhbp as rh
 from experiments.recipes.graphs import FOOD, TRIAL_SEED, load, validation_run
+from experiments.shared.graphs import shortened
 from experiments.shared.study import Study
 from riemhbp.graph._nodes._search import Change, Tuning, search
 from riemhbp.graph._recipe import GENERIC
@@ -36,7 +37,7 @@ _GCN_CHANGES: list[Change] = [
 
 
 def _shortened(study: Study, recipe: rh.graph.Recipe) -> rh.graph.Recipe:
-    return replace(recipe, epochs=1, layers=1, hidden=8) if study.quick else recipe
+    return shortened(recipe) if study.quick else recipe
 
 
 def _generic(study: Study, data: Data) -> rh.graph.Recipe:

@@ -18,8 +18,6 @@ HEADS: dict[str, dict[str, Any]] = {
     "HBP-KR": {},
 }
 
-SMALL_GCNII: dict[str, Any] = {"layers": 16, "hidden": 64}
-
 # With --quick, every graph is replaced by this much of the digits.
 _QUICK_CLASSES = 3
 _QUICK_NODES = 150
@@ -54,15 +52,15 @@ class Cell:
         options = ", ".join(f"{key} {value}" for key, value in sorted((self.options | self.changes).items()))
         return "/".join([self.task, self.graph, self.split, size, self.backbone, options or "kr"])
 
-    @property
-    def head(self) -> str:
-        return self.options.get("head", "kr")
+    def adjusted(self, recipe: rh.graph.Recipe) -> rh.graph.Recipe:
+        """The recipe with this cell's size and changes."""
+        if self.backbone == "gcnii" and not self.default_size:
+            recipe = replace(recipe, layers=16, hidden=64)
+        return replace(recipe, **self.changes)
 
     def preset(self) -> rh.graph.Recipe:
-        preset = rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task, head=self.head)
-        if self.backbone == "gcnii" and not self.default_size:
-            preset = replace(preset, **SMALL_GCNII)
-        return replace(preset, **self.changes)
+        head = self.options.get("head", "kr")
+        return self.adjusted(rh.datasets.preset(self.graph, backbone=self.backbone, task=self.task, head=head))
 
     def recipe(self, quick: bool) -> rh.graph.Recipe:
         return shortened(self.preset()) if quick else self.preset()
