@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from torch_geometric.data import Data
 
 import riemhbp as rh
 from experiments import tables
@@ -17,7 +18,7 @@ from experiments.benchmarks import start_up
 from experiments.shared import measure
 from experiments.shared.graphs import GRAPHS
 from experiments.shared.study import RESULTS, Study, results
-from experiments.tuning import choice
+from experiments.tuning import choice, presets, validation
 from experiments.tuning import plan as tuning_plan
 
 ROOT = Path(__file__).parents[1]
@@ -106,6 +107,26 @@ def test_on_cora_the_three_best_trials_meet_again_and_the_earlier_wins_a_tie():
     assert search.winner(scores) is None
     scores |= {trial.name: {"accuracy": score} for trial, score in zip(finalists, [0.1, 0.3, 0.1 + 0.2], strict=True)}
     assert search.winner(scores) == finalists[1]
+
+
+def test_a_finalist_runs_only_its_new_seeds_and_scores_as_if_it_ran_them_all(study, monkeypatch):
+    seeds = []
+
+    def classify_once(data, recipe, seed, **options):
+        seeds.append(seed)
+        return {"accuracy": seed / 100}
+
+    monkeypatch.setattr(validation, "_classify_once", classify_once)
+    monkeypatch.setattr(validation, "load_graph", lambda *_: Data())
+    trial = choice.Search("cora", "classify", "GAT").first_trials()[0]
+    finalist = replace(trial, seeds=tuning_plan.FINALIST_SEEDS)
+    presets.record(study(), finalist)
+    alone = study().results()[finalist.name]
+
+    presets.record(study(), trial)
+    presets.record(study("--again"), finalist)
+    assert seeds == [10, 11, 12, 13] * 2
+    assert study().results()[finalist.name] == alone
 
 
 def test_the_preset_of_each_finished_search_is_its_winner():

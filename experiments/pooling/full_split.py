@@ -5,11 +5,10 @@ The presets are tuned for few labels, so no row takes one. Each has its backbone
 
 from itertools import product
 
-import riemhbp as rh
 from experiments.pooling.record import RESULTS_FILE, record
 from experiments.shared.graphs import CITATION_GRAPHS, HEADS, Cell
 from experiments.shared.study import Study
-from experiments.tuning.plan import starting_recipe
+from experiments.tuning.plan import untuned
 
 # The backbone and the head of each row.
 ROWS = [*product(("gcn", "gcnii", "transformer"), HEADS), ("gat", "softmax"), ("sage", "softmax")]
@@ -22,10 +21,6 @@ def cell(backbone: str, head: str, graph: str) -> Cell:
     if head == LESS_DECAY:
         return Cell(graph, HEADS["softmax"], backbone, split="full", changes={"input_decay": 1e-4})
     return Cell(graph, HEADS[head], backbone, split="full")
-
-
-def untuned(cell: Cell) -> rh.graph.Recipe:
-    return cell.adjusted(starting_recipe(cell.graph, cell.task, cell.backbone))
 
 
 def main() -> None:

@@ -7,10 +7,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import riemhbp as rh
-from experiments.shared.graphs import CITATION_GRAPHS
+from experiments.shared.graphs import CITATION_GRAPHS, Cell
 
 # Fields of the recipe, or options of the head, with their new values.
 Change = dict[str, Any]
+
+TRIAL_SEEDS = 2
 
 
 class Arm(NamedTuple):
@@ -193,7 +195,7 @@ class Trial:
     task: str
     arm: str
     change: Change
-    seeds: int = 2
+    seeds: int = TRIAL_SEEDS
 
     @property
     def name(self) -> str:
@@ -220,6 +222,11 @@ def starting_recipe(graph: str, task: str, backbone: str) -> rh.graph.Recipe:
         settings = _START.get(graph, {})
         by_backbone = {"gcnii": _GCNII_START[graph], "hgcn": _HGCN_START}
     return rh.graph.Recipe(backbone=backbone, **settings | by_backbone.get(backbone, {}))
+
+
+def untuned(cell: Cell) -> rh.graph.Recipe:
+    """A cell's recipe if it takes the start, and not a preset."""
+    return cell.adjusted(starting_recipe(cell.graph, cell.task, cell.backbone))
 
 
 def first_trials(graph: str, task: str, arm: str) -> list[Trial]:

@@ -25,7 +25,11 @@ def record(study: Study, trial: plan.Trial) -> None:
 
     validate = validate_links if trial.task == "link" else validate_classifier
     run = partial(validate, study, trial.graph, "public")
-    study.run(trial.name, run, recipe=asdict(recipe), seeds=seeds, head=arm.head, **options)
+    settings = {"recipe": asdict(recipe), "head": arm.head, **options}
+    first_round = replace(trial, seeds=plan.TRIAL_SEEDS)
+    if trial != first_round and study.is_recorded(first_round.name, settings | {"seeds": first_round.seeds}):
+        run = partial(run, earlier_runs=study.results()[first_round.name]["runs"])
+    study.run(trial.name, run, seeds=seeds, **settings)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Train with one trial's settings, and score on validation data. No test score is recorded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -24,11 +24,22 @@ FIRST_SEED = 10  # the tables of test scores use the seeds below it
 
 
 def validate_classifier(
-    study: Study, graph: str, split: str, recipe: dict[str, Any], seeds: int, **options: Any
+    study: Study,
+    graph: str,
+    split: str,
+    recipe: dict[str, Any],
+    seeds: int,
+    earlier_runs: Sequence[dict[str, float]] = (),
+    **options: Any,
 ) -> dict[str, Any]:
-    """The mean scores of node classification, and those of each seed. The options are ``_classify_once``'s."""
+    """The mean scores of node classification, and those of each seed. The options are ``_classify_once``'s.
+
+    ``earlier_runs`` has the scores of the first seeds, if they have run with these settings before.
+    """
     data = load_graph(study, graph, split).clone().to(study.device)
-    runs = [_classify_once(data, rh.graph.Recipe(**recipe), FIRST_SEED + run, **options) for run in range(seeds)]
+    runs = list(earlier_runs)
+    for seed in range(FIRST_SEED + len(runs), FIRST_SEED + seeds):
+        runs.append(_classify_once(data, rh.graph.Recipe(**recipe), seed, **options))
     return {**mean_scores(runs), "runs": runs}
 
 

@@ -62,7 +62,7 @@ def test_every_graph_has_a_preset_for_every_backbone_task_and_head(name):
 
 
 def test_a_graphs_link_settings_lie_over_the_generic_ones():
-    generic = rh.datasets.preset("cora", task="link")  # it has none of its own
+    generic = rh.datasets.preset("cora", task="link")  # it has none of its own for this head
     assert generic.input_dropout != 0.3
     assert vars(rh.datasets.preset("pubmed", task="link")) == vars(generic) | {"input_dropout": 0.3}
 
