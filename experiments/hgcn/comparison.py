@@ -3,7 +3,6 @@
 HGCN's own scores on Song et al.'s graphs come from ``experiments.pooling.public_split``.
 """
 
-import json
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from experiments.hgcn import plan, tuning
 from experiments.pooling.record import over_seeds
 from experiments.shared.graphs import Cell
-from experiments.shared.study import RESULTS, Study
+from experiments.shared.study import Study, results
 
 RESULTS_FILE = "hgcn"
 SEEDS = 5
@@ -34,17 +33,12 @@ def cell(model: str, task: str, graph: str) -> Cell:
     return Cell(graph, options, backbone, task, default_size=True)
 
 
-def tuning_results() -> dict[str, Any]:
-    entries = json.loads((RESULTS / f"{tuning.RESULTS_FILE}.json").read_text())
-    return {name: entry["result"] for name, entry in entries.items()}
-
-
 def record(study: Study, model: str, task: str, graph: str) -> None:
     """The twin has no preset. It takes its own best trial, as the preset is the best trial on Lorentz."""
     own_cell = cell(model, task, graph)
     recipe = own_cell.recipe(quick=False)
     if model == "Euclidean twin":
-        recipe = plan.recipe_of(task, graph, plan.best_change(task, graph, "euclidean", tuning_results()))
+        recipe = plan.recipe_of(task, graph, plan.best_change(task, graph, "euclidean", results(tuning.RESULTS_FILE)))
     seeds = _SEEDS_WITH_KR_HEAD if model == "HGCN, KR head" else SEEDS
     if study.quick:
         recipe = replace(recipe, epochs=1, hidden=4)

@@ -9,8 +9,8 @@ import scipy.sparse
 import torch
 
 import riemhbp as rh
-from experiments.hgcn import plan
-from experiments.hgcn.comparison import tuning_results
+from experiments.hgcn import plan, tuning
+from experiments.shared.study import results
 from riemhbp._parts import BACKBONES, GRAPHS, HEADS
 
 
@@ -69,5 +69,5 @@ def test_a_graphs_link_settings_lie_over_the_generic_ones():
 
 @pytest.mark.parametrize(("task", "graph"), plan.STARTS)
 def test_hgcns_preset_is_its_best_trial_on_validation_data(task, graph):
-    best = plan.best_change(task, graph, "lorentz", tuning_results())
+    best = plan.best_change(task, graph, "lorentz", results(tuning.RESULTS_FILE))
     assert rh.datasets.preset(graph, backbone="hgcn", task=task, head="mlr") == plan.recipe_of(task, graph, best)
