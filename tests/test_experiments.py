@@ -70,11 +70,8 @@ def test_every_command_in_the_docs_exists():
 def test_the_stored_results_are_those_that_the_scripts_would_make(monkeypatch):
     """A renamed run or a changed preset would otherwise leave a table that its script no longer gives."""
     planned = {}
-    trials = results("tuning")
 
     def plan(self, name, function, **settings):
-        if self.path.stem == "tuning" and name not in trials:  # its page counts the trials that are missing
-            return
         assert self.is_recorded(name, settings), f"{self.path.name} lacks {name!r} with the settings {settings}"
         planned.setdefault(self.path.stem, set()).add(name)
 
@@ -88,7 +85,7 @@ def test_the_stored_results_are_those_that_the_scripts_would_make(monkeypatch):
 
 
 @pytest.mark.parametrize(("task", "graph"), list(product(choice.SCORES, GRAPHS)))
-def test_every_model_is_to_get_equally_many_different_trials(task, graph):
+def test_every_model_gets_equally_many_different_trials(task, graph):
     sizes = set()
     for arm in tuning_plan.ARMS:
         trials = choice.Search(graph, task, arm).first_trials()
@@ -104,7 +101,6 @@ def test_on_cora_the_three_best_trials_meet_again_and_the_earlier_wins_a_tie():
     scores = {trial.name: {"accuracy": position % 5 / 10} for position, trial in enumerate(first)}
     finalists = search.finalists(scores)
     assert [(trial.change, trial.seeds) for trial in finalists] == [(first[at].change, 4) for at in (4, 9, 14)]
-    assert search.winner(scores) is None
     scores |= {trial.name: {"accuracy": score} for trial, score in zip(finalists, [0.1, 0.3, 0.1 + 0.2], strict=True)}
     assert search.winner(scores) == finalists[1]
 
@@ -129,11 +125,10 @@ def test_a_finalist_runs_only_its_new_seeds_and_scores_as_if_it_ran_them_all(stu
     assert study().results()[finalist.name] == alone
 
 
-def test_the_preset_of_each_finished_search_is_its_winner():
+def test_the_preset_of_each_search_is_its_winner():
     scores = results("tuning")
-    winners = [search.winner(scores) for search in choice.SEARCHES]
-    assert any(winners)
-    for winner in filter(None, winners):
+    for search in choice.SEARCHES:
+        winner = search.winner(scores)
         arm = tuning_plan.ARMS[winner.arm]
         if arm.manifold is None:  # the twin has no preset
             preset = rh.datasets.preset(winner.graph, backbone=arm.backbone, task=winner.task, head=arm.head)

@@ -5,12 +5,18 @@ HGCN's own scores on Song et al.'s graphs come from ``experiments.pooling.public
 
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
+import riemhbp as rh
 from experiments.hgcn import plan, tuning
+from experiments.pooling.public_split import TASKS
 from experiments.pooling.record import over_seeds
-from experiments.shared.graphs import Cell
+from experiments.shared.graphs import GRAPHS, Cell
 from experiments.shared.study import Study, results
+from experiments.tuning import presets
+from experiments.tuning.choice import Search
+from experiments.tuning.plan import TWIN
 
 RESULTS_FILE = "hgcn"
 SEEDS = 5
@@ -33,12 +39,16 @@ def cell(model: str, task: str, graph: str) -> Cell:
     return Cell(graph, options, backbone, task, default_size=True)
 
 
-def record(study: Study, model: str, task: str, graph: str) -> None:
+def twins_recipe(task: str, graph: str) -> rh.graph.Recipe:
     """The twin has no preset. It takes its own best trial, as the preset is the best trial on Lorentz."""
+    if (task, graph) == DISEASE:
+        return plan.TWIN_ON_DISEASE.best_recipe(results(tuning.RESULTS_FILE))
+    return Search(graph, task, TWIN).winner(results(presets.RESULTS_FILE)).recipe()
+
+
+def record(study: Study, model: str, task: str, graph: str) -> None:
     own_cell = cell(model, task, graph)
-    recipe = own_cell.recipe(quick=False)
-    if model == "Euclidean twin":
-        recipe = plan.recipe_of(task, graph, plan.best_change(task, graph, "euclidean", results(tuning.RESULTS_FILE)))
+    recipe = twins_recipe(task, graph) if model == "Euclidean twin" else own_cell.preset()
     seeds = _SEEDS_WITH_KR_HEAD if model == "HGCN, KR head" else SEEDS
     if study.quick:
         recipe = replace(recipe, epochs=1, hidden=4)
@@ -54,9 +64,8 @@ def main() -> None:
         return
     for case in _WITH_KR_HEAD:
         record(study, "HGCN, KR head", *case)
-    for case in plan.STARTS:
-        if case != DISEASE:
-            record(study, "Euclidean twin", *case)
+    for task, graph in product(TASKS, GRAPHS):
+        record(study, "Euclidean twin", task, graph)
 
 
 if __name__ == "__main__":

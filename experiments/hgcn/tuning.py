@@ -1,8 +1,7 @@
-"""Tune the backbone hgcn and its Euclidean twin by the same trials. Only validation scores are recorded."""
+"""Tune the backbone hgcn on Disease, and with the KR head. A trial has one seed, and records its validation score."""
 
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 from torch_geometric.data import Data
@@ -12,6 +11,7 @@ from experiments.hgcn import plan
 from experiments.shared.graph_internals import nodes_in, untrained_model
 from experiments.shared.graphs import load_graph
 from experiments.shared.study import Study
+from experiments.tuning.plan import Change
 from experiments.tuning.validation import FIRST_SEED
 from riemhbp._runtime.randomness import seeded
 from riemhbp.graph._nodes._objective import FullBatch
@@ -39,22 +39,19 @@ def _validate_classifier(data: Data, recipe: rh.graph.Recipe, seed: int, **optio
     return {"validation": run.best, "epoch": run.epoch}
 
 
-def record(study: Study, task: str, graph: str, arm: str, change: plan.Change, **options: Any) -> None:
-    recipe = plan.recipe_of(task, graph, change)
+def record(study: Study, search: plan.Search, change: Change) -> None:
+    recipe = search.recipe_of(change)
     if study.quick:
         recipe = replace(recipe, epochs=1, hidden=4)
-    name = plan.name_of(task, graph, arm, change)
-    study.run(name, partial(validate, study, task, graph), recipe=asdict(recipe), seed=FIRST_SEED, **options)
+    run = partial(validate, study, search.task, search.graph)
+    study.run(search.name_of(change), run, recipe=asdict(recipe), seed=FIRST_SEED, **plan.ARMS[search.arm])
 
 
 def main() -> None:
     study = Study(RESULTS_FILE, __doc__)
-    cases = [("classify", "cora"), ("link", "airport")] if study.quick else list(plan.CHANGES)
-    for task, graph in cases:
-        for change, manifold in product(plan.CHANGES[task, graph], plan.MANIFOLDS):
-            record(study, task, graph, manifold, change, head="mlr", manifold=manifold)
-        for change in plan.KR_CHANGES.get((task, graph), []):
-            record(study, task, graph, "kr", change, head="kr")
+    for search in plan.SEARCHES:
+        for change in search.changes:
+            record(study, search, change)
 
 
 if __name__ == "__main__":

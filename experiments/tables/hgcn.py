@@ -1,9 +1,12 @@
 """The tables of the backbone hgcn and of its convolution."""
 
+from itertools import product
 from typing import Any
 
-from experiments.hgcn import comparison, plan
+from experiments.hgcn import comparison
+from experiments.pooling.public_split import TASKS
 from experiments.pooling.record import RESULTS_FILE as POOLING_FILE
+from experiments.shared.graphs import GRAPHS
 from experiments.shared.study import results
 from experiments.tables.pooling import TITLES
 from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std
@@ -11,7 +14,6 @@ from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std
 _SCORES = {"classify": "accuracy", "link": "auroc"}
 _TASK_TITLES = {"classify": "nodes", "link": "links"}
 _HGCN_MODELS = ("HGCN", "Euclidean twin", "HGCN, KR head")
-_TREE = "disease"
 
 
 def _run(model: str, task: str, graph: str) -> dict[str, Any] | None:
@@ -23,25 +25,24 @@ def scores_table(task: str) -> Rows:
     """The flat backbones' scores on these graphs stand with Song et al.'s tables."""
     score = _SCORES[task]
     quoted = QUOTED["public"][score]["HGCN"]
-    graphs = [graph for own_task, graph in plan.STARTS if own_task == task and graph != _TREE]
-    yield ["", *(TITLES[graph] for graph in graphs)]
+    yield ["", *(TITLES[graph] for graph in GRAPHS)]
     for model in _HGCN_MODELS:
-        runs = [_run(model, task, graph) for graph in graphs]
+        runs = [_run(model, task, graph) for graph in GRAPHS]
         yield [model, *(NOT_RUN if run is None else mean_and_std(run, score) for run in runs)]
-    yield ["quoted: HGCN", *(f"({quoted[graph]})" for graph in graphs)]
+    yield ["quoted: HGCN", *(f"({quoted[graph]})" for graph in GRAPHS)]
 
 
 def disease_table() -> Rows:
     yield ["", "Link AUROC on Disease"]
     for model in comparison.MODELS:
-        run = _run(model, "link", _TREE)
+        run = _run(model, *comparison.DISEASE)
         yield [model, NOT_RUN if run is None else mean_and_std(run, "auroc")]
 
 
 def radii_table() -> Rows:
     models = ("HGCN", "HGCN, KR head")
     yield ["", *models]
-    for task, graph in plan.STARTS:
+    for task, graph in [*product(TASKS, GRAPHS), comparison.DISEASE]:
         runs = [_run(model, task, graph) for model in models]
         yield [f"{TITLES[graph]}, {_TASK_TITLES[task]}", *map(_radii, runs)]
 

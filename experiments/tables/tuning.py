@@ -19,8 +19,6 @@ def winners(task: str) -> Rows:
 
 def _outcome(search: Search, runs: Results) -> str:
     winner = search.winner(runs)
-    if winner is None:
-        return f"*{len(search.recorded(runs))} of {search.budget()} trials*"
     return f"{percent(search.score(winner, runs))}: {plan.label_of(winner.change)}"
 
 

@@ -36,16 +36,8 @@ class Search(NamedTuple):
             changes = [trial.change for trial in self._best_first(first, results)[: plan.FINALISTS]]
         return [replace(first[0], change=change, seeds=plan.FINALIST_SEEDS) for change in changes]
 
-    def budget(self) -> int:
-        return len(self.first_trials()) + (plan.FINALISTS if self.has_finalists else 0)
-
-    def recorded(self, results: Results) -> list[Trial]:
-        return [trial for trial in self.first_trials() + self.finalists(results) if trial.name in results]
-
-    def winner(self, results: Results) -> Trial | None:
-        """The best trial, or on Cora the best finalist. ``None`` while the search is unfinished."""
-        if len(self.recorded(results)) < self.budget():
-            return None
+    def winner(self, results: Results) -> Trial:
+        """The best trial, or on Cora the best finalist. Every trial must have run."""
         return self._best_first(self.finalists(results) or self.first_trials(), results)[0]
 
     def score(self, trial: Trial, results: Results) -> float:

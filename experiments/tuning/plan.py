@@ -1,6 +1,6 @@
 """The trials that the presets are chosen from. Each is a small change to a starting recipe.
 
-On each graph and task, every model is to get equally many trials, with equally many seeds.
+On each graph and task, every model gets equally many trials, with equally many seeds.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -24,6 +24,7 @@ class Arm(NamedTuple):
     manifold: str | None = None
 
 
+TWIN = "HGCN's Euclidean twin"
 ARMS = {
     "HBP-KR": Arm("gcnii", "kr", "kr"),
     "HBP": Arm("gcnii", "bilinear", "bilinear"),
@@ -33,7 +34,7 @@ ARMS = {
     "SAGE": Arm("sage", "softmax", "two layers"),
     "Transformer": Arm("transformer", "softmax", "two layers"),
     "HGCN": Arm("hgcn", "mlr", "hgcn"),
-    "HGCN's Euclidean twin": Arm("hgcn", "mlr", "hgcn", manifold="euclidean"),
+    TWIN: Arm("hgcn", "mlr", "hgcn", manifold="euclidean"),
 }
 
 # The starts are changes to `Recipe`'s defaults, and the same under every head.

@@ -67,7 +67,8 @@ def test_a_graphs_link_settings_lie_over_the_generic_ones():
     assert vars(rh.datasets.preset("pubmed", task="link")) == vars(generic) | {"input_dropout": 0.3}
 
 
-@pytest.mark.parametrize(("task", "graph"), plan.STARTS)
-def test_hgcns_preset_is_its_best_trial_on_validation_data(task, graph):
-    best = plan.best_change(task, graph, "lorentz", results(tuning.RESULTS_FILE))
-    assert rh.datasets.preset(graph, backbone="hgcn", task=task, head="mlr") == plan.recipe_of(task, graph, best)
+@pytest.mark.parametrize("search", [plan.HGCN_ON_DISEASE, plan.KR_ON_CORA, plan.KR_ON_CITESEER])
+def test_hgcns_preset_is_its_best_trial_on_validation_data(search):
+    head = plan.ARMS[search.arm]["head"]
+    preset = rh.datasets.preset(search.graph, backbone="hgcn", task=search.task, head=head)
+    assert preset == search.best_recipe(results(tuning.RESULTS_FILE))
