@@ -4,7 +4,7 @@ from experiments.shared.graphs import GRAPHS
 from experiments.shared.study import results
 from experiments.tables.pooling import TITLES
 from experiments.tables.sources import Rows, percent
-from experiments.tuning import plan, presets
+from experiments.tuning import gaps, plan, presets
 from experiments.tuning.bilinear_temperature import ROWS as TEMPERATURE_ROWS
 from experiments.tuning.bilinear_temperature import TEMPERATURES
 from experiments.tuning.choice import Results, Search
@@ -34,4 +34,11 @@ def bilinear_temperature() -> Rows:
         yield row
 
 
-TABLES = {"winners": winners, "bilinear_temperature": bilinear_temperature}
+def gap_ideas() -> Rows:
+    runs = results(gaps.RESULTS_FILE)
+    yield ["Change to the preset", *(TITLES[graph] for graph in gaps.GRAPHS)]
+    for idea in gaps.IDEAS:
+        yield [idea, *(percent(runs[f"{graph}/{idea}"]["accuracy"]) for graph in gaps.GRAPHS)]
+
+
+TABLES = {"winners": winners, "bilinear_temperature": bilinear_temperature, "gap_ideas": gap_ideas}
