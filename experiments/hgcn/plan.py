@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import riemhbp as rh
-from experiments.tuning.plan import Change, label_of
+from experiments.tuning.plan import DEEP_HGCN, HGCN_START, UNREGULARISED, Change, label_of
 
 # The options of `classify` or `predict_links` for each arm.
 ARMS: dict[str, dict[str, Any]] = {
@@ -12,12 +12,10 @@ ARMS: dict[str, dict[str, Any]] = {
     "kr": {"head": "kr"},
 }
 
-_SHORT = {"backbone": "hgcn", "epochs": 200, "patience": 200}
-_UNREGULARISED = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
 _STARTS: dict[str, Change] = {
     "cora": {"consistency": 1.0},
     "citeseer": {"consistency": 1.0},
-    "disease": {**_UNREGULARISED, "features": "raw"},
+    "disease": {**UNREGULARISED, "features": "raw"},
 }
 
 
@@ -34,7 +32,7 @@ class Search(NamedTuple):
         return f"{self.task}/{self.graph}/{self.arm}/{label_of(change)}"
 
     def recipe_of(self, change: Change) -> rh.graph.Recipe:
-        return rh.graph.Recipe(**_SHORT | _STARTS[self.graph] | change)
+        return rh.graph.Recipe(backbone="hgcn", **HGCN_START | _STARTS[self.graph] | change)
 
     def best_recipe(self, results: dict[str, Any]) -> rh.graph.Recipe:
         """That of the trial with the best validation score. Of equal ones, it is the first."""
@@ -47,8 +45,9 @@ HGCN_ON_DISEASE = Search("link", "disease", "lorentz", _DISEASE_CHANGES)
 TWIN_ON_DISEASE = Search("link", "disease", "euclidean", _DISEASE_CHANGES)
 
 # The KR head is tried as it is, and with what suits it on GCNII.
-_DEEP = {"features": "unit", "input_dropout": 0.7, "layers": 4, "alpha": 0.1, "theta": 0.1, "dropout": 0.3}
 KR_ON_CORA = Search("classify", "cora", "kr", [{}, {"temperature": 0.2, "consistency": 1.5}])
-KR_ON_CITESEER = Search("classify", "citeseer", "kr", [_DEEP, {**_DEEP, "temperature": 0.2, "consistency": 3.0}])
+KR_ON_CITESEER = Search(
+    "classify", "citeseer", "kr", [DEEP_HGCN, {**DEEP_HGCN, "temperature": 0.2, "consistency": 3.0}]
+)
 
 SEARCHES = [HGCN_ON_DISEASE, TWIN_ON_DISEASE, KR_ON_CORA, KR_ON_CITESEER]

@@ -10,8 +10,8 @@ from experiments.shared.graphs import GRAPHS
 from experiments.shared.study import results
 from experiments.tables.pooling import TITLES
 from experiments.tables.sources import NOT_RUN, QUOTED, Rows, mean_and_std
+from experiments.tuning.choice import SCORES
 
-_SCORES = {"classify": "accuracy", "link": "auroc"}
 _TASK_TITLES = {"classify": "nodes", "link": "links"}
 _HGCN_MODELS = ("HGCN", "Euclidean twin", "HGCN, KR head")
 
@@ -23,7 +23,7 @@ def _run(model: str, task: str, graph: str) -> dict[str, Any] | None:
 
 def scores_table(task: str) -> Rows:
     """The flat backbones' scores on these graphs stand with Song et al.'s tables."""
-    score = _SCORES[task]
+    score = SCORES[task]
     quoted = QUOTED["public"][score]["HGCN"]
     yield ["", *(TITLES[graph] for graph in GRAPHS)]
     for model in _HGCN_MODELS:

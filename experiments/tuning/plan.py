@@ -38,10 +38,10 @@ ARMS = {
 }
 
 # The starts are changes to `Recipe`'s defaults, and the same under every head.
-_UNREGULARISED = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
+UNREGULARISED = {"input_dropout": 0.0, "dropout": 0.0, "input_decay": 0.0, "layer_decay": 0.0}
 _START: dict[str, Change] = {
     "citeseer": {"dropout": 0.7},
-    "airport": {**_UNREGULARISED, "features": "standard", "lr": 0.003, "epochs": 400, "patience": 200},
+    "airport": {**UNREGULARISED, "features": "standard", "lr": 0.003, "epochs": 400, "patience": 200},
 }
 _GCNII_START: dict[str, Change] = {  # On the citation graphs, Chen et al. 2020's, but for the width and Cora's depth.
     "cora": {"layers": 32},
@@ -49,8 +49,8 @@ _GCNII_START: dict[str, Change] = {  # On the citation graphs, Chen et al. 2020'
     "pubmed": {"layers": 16, "theta": 0.4, "input_dropout": 0.5, "dropout": 0.5, "layer_decay": 5e-4},
     "airport": {"layers": 4, "alpha": 0.8, "theta": 1.5},
 }
-_HGCN_START = {"epochs": 200, "patience": 200}
-_LINK_START = {**_UNREGULARISED, "features": "standard", "epochs": 300, "patience": 100}
+HGCN_START = {"epochs": 200, "patience": 200}
+_LINK_START = {**UNREGULARISED, "features": "standard", "epochs": 300, "patience": 100}
 _WORD_LINK_START = {"features": "unit", "input_dropout": 0.8}
 _GCNII_LINK_START = {"layers": 4, "alpha": 0.2}
 
@@ -126,7 +126,7 @@ CITESEER_BASE_ALONE: dict[str, Change] = {
     "hgcn": {"features": "unit"},
 }
 _UNIT_ROWS = {"features": "unit", "input_dropout": 0.8}
-_DEEP_HGCN = {"features": "unit", "input_dropout": 0.7, "layers": 4, "alpha": 0.1, "theta": 0.1, "dropout": 0.3}
+DEEP_HGCN = {"features": "unit", "input_dropout": 0.7, "layers": 4, "alpha": 0.1, "theta": 0.1, "dropout": 0.3}
 _FINE_FOR_FEW_LAYERS: list[Change] = [
     {"consistency": 2.0},
     {"consistency": 1.0, "input_decay": 1e-4},
@@ -159,7 +159,7 @@ FINE_CHANGES: dict[str, list[Change]] = {
         {"hidden": 256, "layers": 8},
     ],
     "two layers": [*_FINE_FOR_FEW_LAYERS, {"consistency": 1.0, "layers": 3}, {"consistency": 1.0, "hidden": 128}],
-    "hgcn": [*_FINE_FOR_FEW_LAYERS, {**_DEEP_HGCN, "consistency": 1.0}, {**_DEEP_HGCN, "consistency": 2.0}],
+    "hgcn": [*_FINE_FOR_FEW_LAYERS, {**DEEP_HGCN, "consistency": 1.0}, {**DEEP_HGCN, "consistency": 2.0}],
 }
 
 # On Cora the best trials are close, so three settings are compared again with four seeds. For these kinds they are the
@@ -221,7 +221,7 @@ def starting_recipe(graph: str, task: str, backbone: str) -> rh.graph.Recipe:
         by_backbone = {"gcnii": _GCNII_LINK_START}
     else:
         settings = _START.get(graph, {})
-        by_backbone = {"gcnii": _GCNII_START[graph], "hgcn": _HGCN_START}
+        by_backbone = {"gcnii": _GCNII_START[graph], "hgcn": HGCN_START}
     return rh.graph.Recipe(backbone=backbone, **settings | by_backbone.get(backbone, {}))
 
 
